@@ -21,10 +21,14 @@ struct saved_call {
     uint64_t frame[FRAME_LIMIT];
 };
 
+static inline size_t frame_bytes(const struct function *function)
+{
+    return (FRAME_STACK + (size_t)function->stack_words) * sizeof(uint64_t);
+}
+
 static inline void call_save(struct saved_call *saved, const struct call *call)
 {
-    memcpy(saved->frame, call->frame,
-           (FRAME_STACK + (size_t)call->function->stack_words) * sizeof *call->frame);
+    memcpy(saved->frame, call->frame, frame_bytes(call->function));
     saved->call = *call;
     saved->call.frame = saved->frame;
 }

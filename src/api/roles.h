@@ -40,6 +40,11 @@ static inline bool role_uses_gpu(enum role role)
     return role >= ROLE_COMPUTE && role <= ROLE_SOLVE;
 }
 
+static inline bool role_is_wait(enum role role)
+{
+    return role >= ROLE_WAIT && role <= ROLE_CONTEXT_WAIT;
+}
+
 /* Whether there is more to do even when the call succeeds. */
 static inline bool role_is_followed(enum role role)
 {

@@ -3,9 +3,12 @@
 #define COUNT(array) (sizeof(array) / sizeof(*(array)))
 #define EXPORT __attribute__((visibility("default")))
 #define PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 /* Such functions are laid side by side, on few pages. */
 #define HOT __attribute__((hot))
+/* The same for variables that many calls read and few write. */
+#define HOT_DATA __attribute__((section("cuwhy_hot_data")))
 #define COLD __attribute__((cold, noinline))
 
 /* A preloaded object gets static TLS, which is reached with no call and no allocation. */

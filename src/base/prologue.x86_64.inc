@@ -15,12 +15,9 @@
         .cfi_restore_state
         .endm
 
-/* The six integer argument registers, into six words from `offset`(`base`). */
-        .macro  spill_integers offset, base
-        mov     %rdi, \offset+0(\base)
-        mov     %rsi, \offset+8(\base)
-        mov     %rdx, \offset+16(\base)
-        mov     %rcx, \offset+24(\base)
-        mov     %r8, \offset+32(\base)
-        mov     %r9, \offset+40(\base)
+/* The six integer argument registers, so that they lie in order. */
+        .macro  push_integers
+        .irp    register, r9, r8, rcx, rdx, rsi, rdi
+        push    %\register
+        .endr
         .endm

@@ -27,10 +27,8 @@ static struct phrase describe(const struct recent_call *recent)
     if (call->role != ROLE_LAUNCH)
         return phrase("%s", call_name(call));
     struct kernel kernel;
-    bool direct = call->function->library == LIBRARY_CUDA;
     /* Its module may be gone, and a dead context tells no names. */
-    kernel_set_name(&kernel,
-                    modules_kernel_symbol(direct ? launched_handle(call) : recent->kernel));
+    kernel_set_name(&kernel, modules_kernel_symbol(recent->kernel));
     return phrase("%s", *kernel.symbol ? kernel.name : "an unnamed kernel");
 }
 

@@ -38,7 +38,7 @@ HOT const struct kernel_fields *kernel_fields_known(const struct thread *thread,
                                                     const struct call *launch)
 {
     const void *handle = handle_of(launch);
-    uint64_t loads = modules_load_count();
+    uint64_t loads = modules_load_count;
     for (int way = 0; thread->known_kernels && way < WAYS; way++) {
         const struct known *known = set_of(thread, handle) + way;
         if (known->handle == handle && known->loads == loads)
@@ -90,7 +90,7 @@ const struct kernel_fields *kernel_fields_learn(struct thread *thread, const str
     const char *symbol = accepted ? kernel_symbol(kernel) : modules_kernel_symbol(kernel);
     if (!accepted && !symbol)
         return NULL;
-    struct known known = {handle_of(launch), modules_load_count(), fields_of_symbol(symbol)};
+    struct known known = {handle_of(launch), modules_load_count, fields_of_symbol(symbol)};
     if (thread->known_kernels ||
         (thread->known_kernels = pages_get(sizeof *thread->known_kernels))) {
         struct known *set = set_of(thread, known.handle);

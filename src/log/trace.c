@@ -45,11 +45,11 @@ struct trace_ring {
     _Alignas(CACHE_LINE) char bytes[RING_BYTES + LARGEST_ENTRY];
 };
 
-unsigned trace_sampling = 1;
+HOT_DATA unsigned trace_sampling = 1;
 
 static struct lock lock;
-static atomic_int to_write_at_once = WRITTEN_AT_ONCE;
-static atomic_bool finished;
+static HOT_DATA atomic_int to_write_at_once = WRITTEN_AT_ONCE;
+static HOT_DATA atomic_bool finished;
 
 static inline void prefetch_to_write(const void *address)
 {
@@ -88,8 +88,9 @@ HOT bool trace_push(struct thread *thread, const struct call *call, const struct
     entry->size = (uint32_t)size;
     entry->tid = thread->tid;
     entry->function = call->function;
-    memcpy(&entry->traced, traced, offsetof(struct traced, shape));
-    if (frame_at != BRIEF_ENTRY)
+    if (frame_at == BRIEF_ENTRY)
+        memcpy(&entry->traced, traced, offsetof(struct traced, shape));
+    else
         entry->traced = *traced;
     char *frame = (char *)entry + frame_at;
     memcpy(frame, call->frame + FRAME_FLOATS, REGISTER_BYTES);

@@ -16,7 +16,7 @@
  * half full, at the cost of a system call, so under load it returns before that. */
 enum { SHORTEST_PAUSE = MILLISECOND / 2, LONGEST_PAUSE = 50 * MILLISECOND, GOOD_BATCH = 32 << 10 };
 
-atomic_int writer_state;
+HOT_DATA atomic_int writer_state;
 static bool forgone;
 
 /* A process ends with its last thread, which must not be ours. Its link to the program goes when

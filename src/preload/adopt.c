@@ -22,19 +22,10 @@ static bool is_wrapped(const char *name)
            function_find(name);
 }
 
-/* Only to a library that the object needs, and so keeps loaded as the loader's binding would. */
-static void *bind_early(const struct object *object, const char *name)
-{
-    struct object owner;
-    void *real = resolve_if_unique(name);
-    return real && object_at(real, &owner) && elf_needs(object->elf, elf_soname(owner.elf)) ? real
-                                                                                            : NULL;
-}
-
 static void adopt_import(const struct object *object, const struct import *import)
 {
     const struct function *function = function_find(import->name);
-    void *real = import->unresolved ? bind_early(object, import->name) : *import->slot;
+    void *real = import->unresolved ? resolve_if_kept_loaded(object, import->name) : *import->slot;
     void *wrapped = real ? route_wrap(function, real) : NULL;
     if (wrapped != real)
         import_redirect(object, import, wrapped);

@@ -1,9 +1,8 @@
-/* Every wrapper is a stub that jumps to its route's entry: a lane of the express. What has no route
- * yet, or no lane, comes to `enter` with its slot in r11, which spills the argument registers and
- * runs the pipeline. No wrapper depends on its function's signature. */
+/* Every wrapper is a stub that jumps to its route's entry: an express lane. What has no route yet,
+ * or no lane, comes to `enter` with its slot in r11, which spills the argument registers and runs
+ * the pipeline. No wrapper depends on its function's signature. */
 #include "base/prologue.x86_64.inc"
 #include "preload/entry.h"
-#include "preload/express.h"
 
         .section .text.hot, "ax", @progbits
         .p2align 4
@@ -13,12 +12,12 @@
 enter:
         .cfi_startproc
         push_frame
-        sub     $8*FRAME_LINK, %rsp
+        push_integers
+        sub     $8*FRAME_INTEGERS, %rsp
         movq    %xmm0, 8*(FRAME_FLOATS+0)(%rsp)
         movq    %xmm1, 8*(FRAME_FLOATS+1)(%rsp)
         movq    %xmm2, 8*(FRAME_FLOATS+2)(%rsp)
         movq    %xmm3, 8*(FRAME_FLOATS+3)(%rsp)
-        spill_integers 8*FRAME_INTEGERS, %rsp
         mov     %rsp, %rdi
         mov     %r11d, %esi
         call    pipeline_run
@@ -33,32 +32,15 @@ enter:
         .macro  export name, version, function, version_index
         .globl  "\name@\version"
         .type   "\name@\version", @function
-        .set    slot, \function * VERSIONS_PER_LIBRARY + \version_index
         .p2align 4
 "\name@\version":
-        mov     routes + 8*slot(%rip), %rax
-        test    %rax, %rax
-        jz      1f
-        jmp     *ROUTE_ENTRY(%rax)
-1:      mov     $slot, %r11d
-        jmp     enter
+        mov     $\function * VERSIONS_PER_LIBRARY + \version_index, %r11d
+        jmp     express_export
         .endm
 
         .text
         .cfi_startproc
 #include "exports.inc"
-
-        .globl  thunks
-        .hidden thunks
-        .balign THUNK_SIZE
-thunks:
-        .set    slot, EXPORT_SLOTS
-        .rept   THUNK_SLOTS
-        mov     routes + 8*slot(%rip), %rax
-        jmp     *ROUTE_ENTRY(%rax)
-        .balign THUNK_SIZE
-        .set    slot, slot + 1
-        .endr
         .cfi_endproc
 
 /* dlsym and dlvsym answer relative to their caller, so for a name that is not ours the real one

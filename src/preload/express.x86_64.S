@@ -1,17 +1,16 @@
 /* See express.h. A stub comes here with its route in rax; r10 is then the thread. A real program
- * finds this code out of the cache and the branch predictors, so each kind of call has a lane of
- * its own that runs straight through. */
+ * finds this code out of the caches and the branch predictors, so a lane is short and runs straight
+ * through, and the usual ones share a page with the first thunks. */
 #include "base/prologue.x86_64.inc"
+#include "preload/entry.h"
 #include "preload/express.h"
 
 /* The frame lies as `enter` has it. Its words for floats keep what must outlive the call. */
 #define AT(index) (8*((index)-FRAME_LINK))
 #define WORD(index) AT(index)(%rbp)
-#define ROUTE WORD(FRAME_FLOATS)
-#define THREAD WORD(FRAME_FLOATS + 1)
-#define RECENT WORD(FRAME_FLOATS + 2)
-#define BEGAN WORD(FRAME_FLOATS + 3)
-#define KEPT(index) (RECENT_FRAME+8*(index))
+#define ROUTE WORD(FRAME_FLOATS + 3)
+#define THREAD WORD(FRAME_FLOATS + 2)
+#define BEGAN WORD(FRAME_FLOATS)
 
         .macro  global name
         .globl  \name
@@ -20,166 +19,168 @@
         .endm
 
 /* Each lane adds a `struct lane` to express_lanes. Distances need no relocation. */
-        .macro  row entry, body
+        .macro  row kind, watch, pairs
         .pushsection .rodata.lanes, "a"
-        .long   \entry - express_any, \body - express_any
+        .long   .Lentry_\kind\()_\watch\()_\pairs - .
+        .long   .Lbody_\kind\()_\watch\()_\pairs - .
+        .byte   \kind, \watch, \pairs, 0
         .popsection
         .endm
 
-        .macro  check_caller
-        mov     (%rsp), %r10
-        sub     ROUTE_CALLERS_START(%rax), %r10
-        cmp     ROUTE_CALLERS_SIZE(%rax), %r10
-        jae     other_caller
-        .endm
-
         .macro  find_thread
-        mov     ROUTE_THREAD_OFFSET(%rax), %r10
+        movslq  ROUTE_THREAD_OFFSET(%rax), %r10
         mov     %fs:(%r10), %r10
         test    %r10, %r10
         jz      express_declined
         .endm
 
-/* Copies the stack arguments for the callee, and into the recent call in r11 if it is `kept`. */
-        .macro  open_frame pairs, kept
+        .macro  open_frame kind
         push_frame
-        sub     $8*FRAME_LINK + 16*\pairs, %rsp
-        mov     %rax, ROUTE
-        .set    pair, 0
-        .rept   \pairs
-        movups  WORD(FRAME_STACK + 2*pair), %xmm8
-        movups  %xmm8, 16*pair(%rsp)
-        .if     \kept
-        movups  %xmm8, KEPT(FRAME_STACK + 2*pair)(%r11)
-        .endif
-        .set    pair, pair + 1
-        .endr
-        .if     \kept
-        spill_integers KEPT(FRAME_INTEGERS), %r11
+        .if     \kind == LANE_INNER_LOOKUP /* which has two arguments */
+        sub     $8*(INTEGER_REGISTERS - 2), %rsp
+        push    %rsi
+        push    %rdi
         .else
-        spill_integers AT(FRAME_INTEGERS), %rbp
+        push_integers
         .endif
+        push    %rax
+        push    %r10
         .endm
 
-/* Clobbers rax and rdx. */
-        .macro  stamp offset, base
-        rdtsc
-        mov     %eax, \offset(\base)
-        mov     %edx, \offset+4(\base)
-        .endm
-
-        .macro  find_next_recent thread, into32, into
-        mov     THREAD_RECENT_COUNT(\thread), \into32
-        and     $RECENT_MASK, \into32
-        shl     $RECENT_SHIFT, \into32
-        lea     THREAD_RECENT(\thread,\into), \into
-        .endm
-
-/* What recent_keep does, with the thread in rcx and the recent call in rsi. The next one was last
- * used long ago, and stores that waited for its lines would hold up the function called. */
-        .macro  keep_recent
-        mov     THREAD_CALLS(%rcx), %rdx
-        mov     %rdx, RECENT_TIME(%rsi)
-        cmpb    $0, THREAD_HAS_COMPANY(%rcx)
-        je      1f
-        stamp   RECENT_TIME, %rsi
-        xor     %eax, %eax
-1:      movq    THREAD_DEVICE_MODE_HANDLE(%rcx), %xmm0
-        movhps  THREAD_KERNEL(%rcx), %xmm0
-        movups  %xmm0, RECENT_DEVICE_MODE_HANDLE(%rsi)
-        incq    THREAD_RECENT_COUNT(%rcx)
-        find_next_recent %rcx, %edx, %rdx
-        .irp    line, 0, 1, 2, 3, 4
-        prefetchw 64*\line(%rdx)
+/* A word at a time, as the caller wrote them: a wider load would wait for those stores. */
+        .macro  copy_stack_arguments pairs
+        .set    word, 2*\pairs
+        .rept   2*\pairs
+        .set    word, word - 1
+        push    WORD(FRAME_STACK + word)
         .endr
         .endm
 
-/* For the program's own call. The frame of one that is `kept` is the next of its recent calls. */
-        .macro  outer_lane watch, kept, pairs
+        .macro  load_argument word_offset, route, into32, into
+        movzbl  \word_offset(\route), \into32
+        mov     AT(0)(%rbp,\into,8), \into
+        .endm
+
+/* What recent_note does, with the thread in rcx. Leaves eax 0. */
+        .macro  keep_recent kind, pairs
+        mov     THREAD_RECENT_COUNT(%rcx), %esi
+        and     $RECENT_MASK, %esi
+        shl     $RECENT_SHIFT, %esi
+        .if     \kind == LANE_KEPT
+        lea     (%rsi,%rsi,4), %edx
+        lea     THREAD_RECENT_FRAMES - AT(0)(%rcx,%rdx,2), %rdx
+        .set    word, FRAME_INTEGERS
+        .rept   (FRAME_STACK - FRAME_INTEGERS) / 2 + \pairs
+        movups  WORD(word), %xmm0
+        movups  %xmm0, AT(word)(%rdx)
+        .set    word, word + 2
+        .endr
+        .endif
+        lea     THREAD_RECENT(%rcx,%rsi), %rsi
+        mov     ROUTE, %rdi
+        movups  ROUTE_FUNCTION(%rdi), %xmm0
+        movups  %xmm0, RECENT_FUNCTION(%rsi)
+        .if     \kind == LANE_KEPT
+        mov     THREAD_DEVICE_MODE_HANDLE(%rcx), %rdx
+        .else
+        load_argument ROUTE_STREAM_WORD, %rdi, %edx, %rdx
+        mov     %rdx, RECENT_STREAM(%rsi)
+        .if     \kind == LANE_DRIVER_LAUNCH
+        load_argument ROUTE_KERNEL_WORD, %rdi, %edx, %rdx
+        .else
+        mov     THREAD_KERNEL(%rcx), %rdx
+        .endif
+        .endif
+        mov     %rdx, RECENT_KERNEL(%rsi)
+        mov     THREAD_CALLS(%rcx), %rdx
+        cmp     %al, THREAD_HAS_COMPANY(%rcx)
+        je      1f
+        rdtsc
+        shl     $32, %rdx
+        or      %rax, %rdx
+        xor     %eax, %eax
+1:      mov     %rdx, RECENT_TIME(%rsi)
+        incq    THREAD_RECENT_COUNT(%rcx)
+        .endm
+
+        .macro  tell function
+        mov     ROUTE, %rdi
+        lea     WORD(0), %rsi
+        mov     THREAD, %rdx
+        call    \function
+        .endm
+
+/* An entry checks that its lane applies, and runs on into the body. */
+        .macro  outer_lane kind, watch, pairs
         .p2align 6
         .cfi_startproc
-.Lentry\@:
-        check_caller
+        row     \kind, \watch, \pairs
+.Lentry_\kind\()_\watch\()_\pairs:
         find_thread
         cmpq    $0, THREAD_DEPTH(%r10) /* and `busy`, above it */
         jne     nested
-.Lbody\@:
-        row     .Lentry\@, .Lbody\@
-        .if     \kept
-        find_next_recent %r10, %r11d, %r11
-        .endif
-        open_frame \pairs, \kept
-        .if     \kept
-        mov     %r11, RECENT
-        movq    WORD(FRAME_RETURN_ADDRESS), %xmm8
-        movq    %xmm8, KEPT(FRAME_RETURN_ADDRESS)(%r11)
-        movd    ROUTE_ROLE(%rax), %xmm8
-        movq    %xmm8, RECENT_ROLE(%r11)
-        .endif
-        movups  ROUTE_FUNCTION(%rax), %xmm8
-        .if     \kept
-        movups  %xmm8, RECENT_FUNCTION(%r11)
-        .endif
-        movq    %xmm8, THREAD_OUTER(%r10)
-        xorps   %xmm8, %xmm8
-        movups  %xmm8, THREAD_EVIDENCE(%r10)
+.Lbody_\kind\()_\watch\()_\pairs:
+        open_frame \kind
+        movq    ROUTE_FUNCTION(%rax), %xmm0
+        movq    %xmm0, THREAD_OUTER(%r10)
+        xorps   %xmm0, %xmm0
+        movaps  %xmm0, THREAD_EVIDENCE(%r10)
         incq    THREAD_CALLS(%r10)
         incl    THREAD_DEPTH(%r10)
-        mov     %r10, THREAD
         .if     \watch == WATCH_TRACE
-        mov     %rax, %r10
-        mov     %rdx, %r11
-        stamp   AT(FRAME_FLOATS+3), %rbp
-        mov     %r11, %rdx
-        call    *ROUTE_REAL(%r10)
-        .else
-        call    *ROUTE_REAL(%rax)
+        rdtsc
+        shl     $32, %rdx
+        or      %rax, %rdx
+        push    %rdx
+        push    %rdx
+        mov     WORD(FRAME_INTEGERS + 2), %rdx
+        mov     ROUTE, %rax
         .endif
+        copy_stack_arguments \pairs
+        call    *ROUTE_REAL(%rax)
         mov     THREAD, %rcx
         decl    THREAD_DEPTH(%rcx)
         test    %eax, %eax
-        .if     \kept
-        jnz     kept_failed
-        mov     RECENT, %rsi
-        keep_recent
-        .else
         jnz     failed
-        .endif
-        .if     \watch != WATCH_NOTHING
-        mov     ROUTE, %rdi
-        .if     \kept
-        add     $RECENT_FRAME, %rsi
-        .else
-        lea     WORD(0), %rsi
-        .endif
+        .if     \kind == LANE_FOLLOWED
+        tell    follow_express
+        .elseif \kind != LANE_PLAIN
+        keep_recent \kind, \pairs
         .endif
         .if     \watch == WATCH_METRICS
-        call    observe_counted
+        tell    observe_counted
         .elseif \watch == WATCH_TRACE
-        mov     BEGAN, %rdx
-        call    observe_traced
+        mov     BEGAN, %rcx
+        tell    observe_traced
         .endif
         return_from_frame
         .cfi_endproc
         .endm
 
-/* For a call inside another. Its entry is for thunks, which serve every caller. */
-        .macro  inner_lane launch, pairs
+/* For a call inside another. Its entry sends an outermost one to the body of the lane `outer`. */
+        .macro  inner_lane kind, outer, watch, pairs
         .p2align 6
         .cfi_startproc
-.Lentry\@:
+        row     \kind, \watch, \pairs
+.Lentry_\kind\()_\watch\()_\pairs:
         find_thread
         cmpq    $1, THREAD_DEPTH(%r10)
-        jne     by_depth
-.Lbody\@:
-        row     .Lentry\@, .Lbody\@
-        open_frame \pairs, 0
-        .if     \launch
-        mov     ROUTE_KERNEL_WORD(%rax), %r11d
-        mov     AT(0)(%rbp,%r11,8), %r11
+        jb      .Lbody_\outer\()_\watch\()_\pairs
+        ja      nested
+.Lbody_\kind\()_\watch\()_\pairs:
+        .if     \kind == LANE_INNER_LOOKUP
+        /* Inside the runtime the answer matters, and the call goes the general way. */
+        mov     THREAD_OUTER(%r10), %r11
+        cmpb    $FIRST_RUNTIME_LIBRARY, FUNCTION_LIBRARY(%r11)
+        jae     express_declined
+        .endif
+        open_frame \kind
+        .if     \kind == LANE_INNER_LAUNCH
+        load_argument ROUTE_KERNEL_WORD, %rax, %r11d, %r11
         mov     %r11, THREAD_KERNEL(%r10)
         incl    THREAD_LAUNCHES(%r10)
         .endif
+        copy_stack_arguments \pairs
         call    *ROUTE_REAL(%rax)
         test    %eax, %eax
         jnz     failed
@@ -187,13 +188,64 @@
         .cfi_endproc
         .endm
 
+        .macro  driver_launch_lanes watch, pairs
+        inner_lane LANE_INNER_LAUNCH, LANE_DRIVER_LAUNCH, \watch, \pairs
+        outer_lane LANE_DRIVER_LAUNCH, \watch, \pairs
+        .endm
+
+/* `pairs` counts the words of stack arguments. */
+        .macro  usual_lanes watch
+        outer_lane LANE_PLAIN, \watch, 0
+        outer_lane LANE_FOLLOWED, \watch, 0
+        outer_lane LANE_RUNTIME_LAUNCH, \watch, 1
+        driver_launch_lanes \watch, 0
+        driver_launch_lanes \watch, 3
+        inner_lane LANE_INNER_LOOKUP, LANE_FOLLOWED, \watch, 0
+        .irp    pairs, 4, 5, 7, 9
+        outer_lane LANE_KEPT, \watch, \pairs
+        .endr
+        .endm
+
+        .macro  other_lanes watch
+        outer_lane LANE_RUNTIME_LAUNCH, \watch, 0
+        driver_launch_lanes \watch, 2
+        .irp    pairs, 0, 1, 2, 3, 6, 8, 10
+        outer_lane LANE_KEPT, \watch, \pairs
+        .endr
+        .irp    pairs, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10
+        outer_lane LANE_PLAIN, \watch, \pairs
+        .endr
+        .endm
+
+        .pushsection .rodata.lanes, "a"
+        .p2align 2
+        global  express_lanes
+        .popsection
+
         .section .text.hot, "ax", @progbits
         .p2align 12
+        usual_lanes WATCH_TRACE
+        .p2align 12
+        usual_lanes WATCH_METRICS
+
+        .p2align 12
         .cfi_startproc
+/* From an export, with its slot in r11. */
+        global  express_export
+        lea     bindings(%rip), %rax
+        mov     (%rax,%r11,8), %rax
+1:      test    %rax, %rax
+        jz      enter
+        mov     (%rsp), %r10
+        sub     BINDING_CALLERS_START(%rax), %r10
+        cmp     BINDING_CALLERS_SIZE(%rax), %r10
+        jae     2f
+        jmp     *ROUTE_ENTRY(%rax)
+2:      mov     BINDING_NEXT(%rax), %rax
+        jmp     1b
+
         global  express_any
-        check_caller
         find_thread
-by_depth:
         cmpq    $0, THREAD_DEPTH(%r10)
         jne     nested
         jmp     *ROUTE_OUTER_LANE(%rax)
@@ -202,60 +254,44 @@ nested:
         jne     express_declined
         jmp     *ROUTE_INNER_LANE(%rax)
 
-other_caller:
-        cmpq    $0, ROUTE_NEXT(%rax)
-        je      express_declined
-        mov     ROUTE_NEXT(%rax), %rax
-        jmp     *ROUTE_ENTRY(%rax)
-
         global  express_declined
-        mov     ROUTE_SLOT(%rax), %r11d
+        movzwl  ROUTE_SLOT(%rax), %r11d
         jmp     enter
 
-/* cuKernelGetFunction, which has two arguments. Inside the runtime it goes the general way. */
-        global  express_lookup_entry
-        find_thread
-        cmpq    $1, THREAD_DEPTH(%r10)
-        jne     by_depth
-        global  express_lookup
-        mov     THREAD_OUTER(%r10), %r10
-        cmpb    $FIRST_RUNTIME_LIBRARY, FUNCTION_LIBRARY(%r10)
-        jae     express_declined
-        push_frame
-        sub     $8*FRAME_LINK, %rsp
-        mov     %rax, ROUTE
-        mov     %rdi, WORD(FRAME_INTEGERS + 0)
-        mov     %rsi, WORD(FRAME_INTEGERS + 1)
-        call    *ROUTE_REAL(%rax)
-        test    %eax, %eax
-        jnz     failed
-        return_from_frame
-
-kept_failed:
-        mov     RECENT, %rsi
-        add     $RECENT_FRAME, %rsi
-        jmp     1f
+/* In a lane's frame. */
 failed:
-        lea     WORD(0), %rsi
-1:      mov     ROUTE, %rdi
-        mov     %eax, %edx
-        call    pipeline_take_failure
+        .cfi_def_cfa %rbp, 16
+        .cfi_offset %rbp, -16
+        lea     WORD(0), %rsp
+        mov     %eax, %ecx
+        tell    pipeline_take_failure
         return_from_frame
         .cfi_endproc
 
-        .pushsection .rodata.lanes, "a"
-        .p2align 2
-        global  express_lanes
-        .popsection
+        usual_lanes WATCH_NOTHING
 
-/* In this order, the lanes that one program uses most share a page. */
+        .balign THUNK_SIZE
+        .cfi_startproc
+        global  thunks
+        .set    thunk, 0
+        .rept   THUNK_SLOTS
+        lea     thunk_routes + ROUTE_SIZE*thunk(%rip), %rax
+        jmp     *ROUTE_ENTRY(%rax)
+        .balign THUNK_SIZE
+        .set    thunk, thunk + 1
+        .endr
+        .cfi_endproc
+
+        .text
         .irp    watch, WATCH_NOTHING, WATCH_METRICS, WATCH_TRACE
+        other_lanes \watch
+        .endr
         .irp    pairs, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10
-        inner_lane 0, \pairs
-        inner_lane 1, \pairs
-        outer_lane \watch, 0, \pairs
-        outer_lane \watch, 1, \pairs
+        inner_lane LANE_INNER, LANE_PLAIN, WATCH_NOTHING, \pairs
         .endr
-        .endr
+
+        .pushsection .rodata.lanes, "a"
+        global  express_lanes_end
+        .popsection
 
         .section .note.GNU-stack, "", @progbits

@@ -20,43 +20,45 @@ AT(THREAD_EVIDENCE, thread, evidence.failure_count);
 AT(THREAD_LAUNCHES, thread, evidence.launches);
 AT(THREAD_KERNEL, thread, evidence.kernel);
 AT(THREAD_RECENT, thread, recent);
-AT(RECENT_TIME, recent_call, time);
-AT(RECENT_DEVICE_MODE_HANDLE + 8, recent_call, kernel);
-AT(RECENT_DEVICE_MODE_HANDLE, recent_call, device_mode_handle);
-AT(RECENT_FUNCTION, recent_call, saved.call.function);
-AT(RECENT_FUNCTION + 8, recent_call, saved.call.real);
-AT(RECENT_ROLE, recent_call, saved.call.role);
-AT(RECENT_ROLE + 4, recent_call, saved.call.status);
-AT(RECENT_FRAME, recent_call, saved.frame);
-AT(ROUTE_CALLERS_START, route, callers_start);
-AT(ROUTE_CALLERS_SIZE, route, callers_size);
-AT(ROUTE_FUNCTION, route, function);
-AT(ROUTE_REAL, route, real);
+AT(THREAD_RECENT_FRAMES, thread, recent_frames);
+AT(RECENT_FUNCTION, recent_slot, function);
+AT(RECENT_STREAM, recent_slot, stream);
+AT(RECENT_FUNCTION + ROUTE_REAL - ROUTE_FUNCTION, recent_slot, real);
+AT(RECENT_TIME, recent_slot, time);
+AT(RECENT_KERNEL, recent_slot, kernel);
+AT(RECENT_KERNEL, recent_slot, device_mode_handle);
+AT(ROUTE_ENTRY, route, entry);
 AT(ROUTE_OUTER_LANE, route, outer_lane);
 AT(ROUTE_INNER_LANE, route, inner_lane);
-AT(ROUTE_NEXT, route, next);
-AT(ROUTE_ROLE, route, role);
-AT(ROUTE_KERNEL_WORD, route, kernel_word);
-AT(ROUTE_ENTRY, route, entry);
+AT(ROUTE_FUNCTION, route, function);
+AT(ROUTE_REAL, route, real);
 AT(ROUTE_THREAD_OFFSET, route, thread_offset);
 AT(ROUTE_SLOT, route, slot);
+AT(ROUTE_KERNEL_WORD, route, kernel_word);
+AT(ROUTE_STREAM_WORD, route, stream_word);
+AT(0, binding, route);
+AT(BINDING_CALLERS_START, binding, callers_start);
+AT(BINDING_CALLERS_SIZE, binding, callers_size);
+AT(BINDING_NEXT, binding, next);
 AT(FUNCTION_LIBRARY, function, library);
-_Static_assert(sizeof(struct recent_call) == 1 << RECENT_SHIFT && RECENT_SLOTS == RECENT_MASK + 1 &&
-                   FIRST_RUNTIME_LIBRARY == LIBRARY_CUDART &&
-                   FRAME_STACK + 2 * EXPRESS_PAIRS <= FRAME_LIMIT,
+_Static_assert(sizeof(struct route) == ROUTE_SIZE &&
+                   sizeof(struct recent_slot) == 1 << RECENT_SHIFT &&
+                   FRAME_LIMIT * sizeof(uint64_t) == 10 << RECENT_SHIFT &&
+                   RECENT_SLOTS == RECENT_MASK + 1 && FIRST_RUNTIME_LIBRARY == LIBRARY_CUDART,
                "express.x86_64.S knows these too");
 
-/* As distances from express_any. An entry checks that the lane applies, and runs on into its body.
- */
 struct lane {
-    int32_t entry, body;
+    int32_t entry, body; /* as distances from themselves */
+    uint8_t kind, watch, pairs;
 };
 
-/* By watch, and by how many pairs of words are on the stack. */
-extern const struct lanes {
-    struct lane inner[2], outer[2]; /* the second for a launch, and for a call that is kept */
-} express_lanes[WATCH_TRACE + 1][EXPRESS_PAIRS + 1];
-extern const char express_any[], express_declined[], express_lookup_entry[], express_lookup[];
+extern const struct lane express_lanes[], express_lanes_end[];
+extern const char express_any[], express_declined[];
+
+static const void *label_at(const int32_t *distance)
+{
+    return (const char *)distance + *distance;
+}
 
 static bool has_float_arguments(const struct function *function)
 {
@@ -67,45 +69,66 @@ static bool has_float_arguments(const struct function *function)
 }
 
 /* The same in every thread. The copy in a route spares a lane the page that this is read from. */
-static intptr_t thread_offset(void)
+static int32_t thread_offset(void)
 {
     intptr_t offset;
     __asm__("mov this_thread@gottpoff(%%rip), %0" : "=r"(offset));
-    return offset;
+    return (int32_t)offset;
+}
+
+static const struct lane *lane_for(const struct route *route, int kind)
+{
+    int watch = route->traced ? WATCH_TRACE : route->observed ? WATCH_METRICS : WATCH_NOTHING;
+    for (const struct lane *lane = express_lanes; lane < express_lanes_end; lane++)
+        if (lane->kind == kind && lane->pairs == (route->function->stack_words + 1) / 2 &&
+            (lane->watch == watch || kind == LANE_INNER))
+            return lane;
+    return NULL;
+}
+
+/* cuBLAS asks at every launch, for kernels whose names no finding needs. */
+static bool is_routine_lookup(const struct route *route)
+{
+    return equal(function_name(route->function), "cuKernelGetFunction");
+}
+
+static const struct lane *outer_lane_for(const struct route *route)
+{
+    if (route->role == ROLE_LAUNCH && route->function->library != LIBRARY_CUDA)
+        return lane_for(route, LANE_RUNTIME_LAUNCH);
+    if (route->role == ROLE_LAUNCH)
+        return route->kernel_word ? lane_for(route, LANE_DRIVER_LAUNCH) : NULL;
+    if (role_is_wait(route->role) || route->role == ROLE_POINTER_MODE || is_routine_lookup(route))
+        return lane_for(route, LANE_FOLLOWED);
+    if (role_is_followed(route->role))
+        return NULL;
+    return lane_for(route, role_uses_gpu(route->role) ? LANE_KEPT : LANE_PLAIN);
+}
+
+static const struct lane *inner_lane_for(const struct route *route)
+{
+    if (route->role == ROLE_LAUNCH)
+        return route->kernel_word ? lane_for(route, LANE_INNER_LAUNCH) : NULL;
+    if (is_routine_lookup(route))
+        return lane_for(route, LANE_INNER_LOOKUP);
+    return role_is_followed(route->role) ? NULL : lane_for(route, LANE_INNER);
 }
 
 void express_plan(struct route *route)
 {
-    const struct function *function = route->function;
-    const struct parameter *kernel =
-        function->library == LIBRARY_CUDA ? parameter_find(function, "f") : NULL;
-    unsigned pairs = (function->stack_words + 1u) / 2;
-    bool launch = route->role == ROLE_LAUNCH;
-    /* The driver is mostly called by libraries, and the rest mostly by the program. */
-    bool mostly_inner = function->library == LIBRARY_CUDA && route->slot >= EXPORT_SLOTS;
     route->entry = route->outer_lane = route->inner_lane = express_declined;
     route->thread_offset = thread_offset();
-    route->kernel_word = launch && kernel ? kernel->word : 0;
-    if (settings.intervenes)
+    if (settings.intervenes || has_float_arguments(route->function))
         return;
-    /* cuBLAS asks at every launch, for kernels whose names no finding needs. */
-    if (equal(function_name(function), "cuKernelGetFunction")) {
-        route->inner_lane = express_lookup;
-        route->entry = mostly_inner ? express_lookup_entry : express_any;
+    const struct lane *outer = settings.flight ? NULL : outer_lane_for(route),
+                      *inner = inner_lane_for(route);
+    if (inner) {
+        route->inner_lane = label_at(&inner->body);
+        route->entry = express_any;
     }
-    if (role_is_followed(route->role) || pairs > EXPRESS_PAIRS || has_float_arguments(function))
-        return;
-    route->entry = express_any;
-    int watch = route->traced ? WATCH_TRACE : route->observed ? WATCH_METRICS : WATCH_NOTHING;
-    const struct lanes *lanes = &express_lanes[watch][pairs];
-    if (!settings.flight) {
-        struct lane outer = lanes->outer[route->is_kept];
-        route->outer_lane = express_any + outer.body;
-        route->entry = express_any + outer.entry;
-    }
-    if (!launch || kernel) {
-        struct lane inner = lanes->inner[launch];
-        route->inner_lane = express_any + inner.body;
-        route->entry = mostly_inner ? express_any + inner.entry : route->entry;
+    if (outer) {
+        bool mostly_inner = inner && inner->kind != LANE_INNER;
+        route->outer_lane = label_at(&outer->body);
+        route->entry = label_at(mostly_inner ? &inner->entry : &outer->entry);
     }
 }

@@ -54,7 +54,14 @@ static void note_pointer_mode(struct thread *thread, const struct call *call)
         thread->device_mode_handle = NULL;
 }
 
-static void follow_success(struct thread *thread, struct call *call)
+static inline void note_wait(struct thread *thread, const struct route *route,
+                             const uint64_t *frame)
+{
+    recent_note_wait(thread, route->role, route_stream(route, frame));
+    silent_collect(thread);
+}
+
+static HOT void follow_success(struct thread *thread, const struct route *route, struct call *call)
 {
     switch (call->role) {
     case ROLE_SOLVE:
@@ -65,10 +72,8 @@ static void follow_success(struct thread *thread, struct call *call)
     case ROLE_STREAM_WAIT:
     case ROLE_WAIT:
     case ROLE_POLL:
-        if (thread->depth == 0) {
-            recent_note_wait(thread, call);
-            silent_collect(thread);
-        }
+        if (thread->depth == 0)
+            note_wait(thread, route, call->frame);
         break;
     case ROLE_ALLOCATE:
         history_note_allocation((uint64_t)allocation_bytes(call));
@@ -112,7 +117,7 @@ static bool ends_capture(int status)
            status == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
 }
 
-HOT void follow(struct thread *thread, struct call *call)
+HOT void follow(struct thread *thread, const struct route *route, struct call *call)
 {
     if (call->role == ROLE_NO_STATUS || call->role == ROLE_LEGACY_ERROR ||
         (call->role == ROLE_LEGACY_BLAS && !call->injected))
@@ -123,5 +128,15 @@ HOT void follow(struct thread *thread, struct call *call)
         call->function->library >= LIBRARY_CUDART)
         inner_calls_are_seen = true;
     if (!call->status)
-        follow_success(thread, call);
+        follow_success(thread, route, call);
+}
+
+HOT int follow_express(const struct route *route, uint64_t *frame, struct thread *thread)
+{
+    struct call call = route_call(route, frame);
+    if (role_is_wait(route->role))
+        note_wait(thread, route, frame);
+    else
+        follow_success(thread, route, &call);
+    return 0;
 }

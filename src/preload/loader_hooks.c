@@ -51,11 +51,10 @@ struct decision decide_dlsym(void *handle, const char *name, const char *unused,
 /* Another hook of dlsym finds the next one by version. Ours has none, and would be passed over. */
 static void *own_hook_for(void *handle, const char *name, const void *caller)
 {
-    struct object ours;
     if (handle != RTLD_NEXT || !name || compare_names(name, "dlsym") != 0 ||
-        !lookup_would_find_us(handle, name, NULL, caller) || !object_at(_DYNAMIC, &ours))
+        !lookup_would_find_us(handle, name, NULL, caller))
         return NULL;
-    return elf_symbol(ours.elf, name, NULL);
+    return own_export(name, NULL);
 }
 
 struct decision decide_dlvsym(void *handle, const char *name, const char *version,

@@ -45,10 +45,10 @@ static inline void count(struct thread *thread, const struct route *route, doubl
 static inline double flops_of(struct thread *thread, const struct route *route,
                               const struct call *call, struct matmul_shape *shape)
 {
-    if (call->status || route->work.kind == WORK_UNKNOWN)
+    if (call->status || !route->form || route->role == ROLE_LAUNCH)
         return 0;
     thread->depth++;
-    double flops = work_flops(&route->work, call, shape);
+    double flops = work_flops(&route->form->work, call, shape);
     thread->depth--;
     return flops;
 }
@@ -135,8 +135,7 @@ void observe_before(struct thread *thread, const struct route *route, const stru
             aside(thread, prepare_flight, thread);
         flight_begin_call(thread, call, time_of_day(), kernel_of(thread, call, false));
     }
-    if (seen->traced)
-        seen->began = processor_time();
+    seen->began = seen->traced ? processor_time() : 0;
 }
 
 static inline void push(struct thread *thread, const struct call *call, struct traced *traced)
@@ -159,54 +158,74 @@ static inline void push(struct thread *thread, const struct call *call, struct t
         aside(thread, wake_writer, NULL);
 }
 
+static inline void describe(struct thread *thread, const struct route *route,
+                            const struct call *call, struct traced *traced)
+{
+    traced->status = call->status;
+    traced->captured = traced->has_shape = traced->has_launch = false;
+    traced->flops = 0;
+    traced->kernel = NULL;
+    if (!route->form)
+        return;
+    if (call->role != ROLE_LAUNCH) {
+        traced->shape.batch = 0;
+        traced->flops = flops_of(thread, route, call, &traced->shape);
+        traced->has_shape = traced->shape.batch;
+        return;
+    }
+    traced->kernel = kernel_of(thread, call, !call->status);
+    /* The configuration of a launch that failed may be anywhere. */
+    if (!call->status) {
+        launch_decode_accepted(call, &route->form->launch, &traced->launch);
+        traced->has_launch = traced->launch.known;
+    }
+}
+
+/* Returns the call's FLOPs. */
 static inline double record(struct thread *thread, const struct route *route,
-                            const struct call *call, const struct observation *seen, bool traces)
+                            const struct call *call, struct observation seen, bool in_flight)
 {
     struct traced traced;
-    traced.began = seen->began;
-    traced.ended = traces ? processor_time() : 0;
-    traced.status = call->status;
-    traced.captured = traced.has_launch = false;
-    traced.shape.batch = 0;
-    traced.flops = flops_of(thread, route, call, &traced.shape);
-    traced.has_shape = route->work.kind == WORK_MATMUL && traced.shape.batch;
-    traced.kernel = kernel_of(thread, call, !call->status);
-    /* The configuration of a launch that failed may be anywhere. */
-    if (call->role == ROLE_LAUNCH && !call->status) {
-        launch_decode_accepted(call, &route->launch, &traced.launch);
-        traced.has_launch = traced.launch.known;
-    }
-    if (UNLIKELY(settings.flight))
+    traced.began = seen.began;
+    traced.ended = seen.traced ? processor_time() : 0;
+    describe(thread, route, call, &traced);
+    if (in_flight)
         flight_end_call(thread, call, traced.kernel, traced.has_launch ? &traced.launch : NULL);
-    if (traces && (thread->trace_ring || sink_has_log()))
+    if (LIKELY(seen.traced && (thread->trace_ring || sink_has_log())))
         push(thread, call, &traced);
-    else if (traces)
+    else if (seen.traced)
         aside(thread, print_call, (void *)call);
     return traced.flops;
 }
 
-HOT void observe_after(struct thread *thread, const struct route *route, const struct call *call,
-                       const struct observation *seen, bool failed)
+static inline void observe(struct thread *thread, const struct route *route,
+                           const struct call *call, struct observation seen, bool in_flight)
 {
-    bool traces = seen->traced && !failed;
-    double flops = traces || settings.flight ? record(thread, route, call, seen, traces)
-                   : settings.metrics        ? flops_of(thread, route, call, NULL)
-                                             : 0;
-    if (settings.metrics)
+    double flops = seen.traced || in_flight ? record(thread, route, call, seen, in_flight)
+                   : route->counted         ? flops_of(thread, route, call, NULL)
+                                            : 0;
+    if (route->counted)
         count(thread, route, flops);
 }
 
-HOT int observe_counted(const struct route *route, uint64_t *frame)
+void observe_after(struct thread *thread, const struct route *route, const struct call *call,
+                   const struct observation *seen, bool failed)
 {
-    struct call call = {route->function, route->real, frame, route->role, 0, NULL};
-    count(this_thread, route, flops_of(this_thread, route, &call, NULL));
+    observe(thread, route, call, (struct observation){seen->traced && !failed, seen->began},
+            settings.flight);
+}
+
+HOT int observe_counted(const struct route *route, uint64_t *frame, struct thread *thread)
+{
+    struct call call = route_call(route, frame);
+    count(thread, route, flops_of(thread, route, &call, NULL));
     return 0;
 }
 
-HOT int observe_traced(const struct route *route, uint64_t *frame, uint64_t began)
+HOT __attribute__((flatten)) int observe_traced(const struct route *route, uint64_t *frame,
+                                                struct thread *thread, uint64_t began)
 {
-    struct call call = {route->function, route->real, frame, route->role, 0, NULL};
-    observe_after(this_thread, route, &call, &(struct observation){is_sampled(this_thread), began},
-                  false);
+    struct call call = route_call(route, frame);
+    observe(thread, route, &call, (struct observation){is_sampled(thread), began}, false);
     return 0;
 }

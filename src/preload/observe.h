@@ -16,6 +16,7 @@ void observe_before(struct thread *thread, const struct route *route, const stru
 void observe_after(struct thread *thread, const struct route *route, const struct call *call,
                    const struct observation *seen, bool failed);
 
-/* From the express lane, after a call that succeeded. They return its status. */
-int observe_counted(const struct route *route, uint64_t *frame);
-int observe_traced(const struct route *route, uint64_t *frame, uint64_t began);
+/* From an express lane, after a call that succeeded. They return its status. */
+int observe_counted(const struct route *route, uint64_t *frame, struct thread *thread);
+int observe_traced(const struct route *route, uint64_t *frame, struct thread *thread,
+                   uint64_t began);

@@ -58,11 +58,12 @@ static inline void make(struct thread *thread, struct call *call, bool may_injec
 static inline void conclude(struct thread *thread, const struct route *route, struct call *call,
                             const struct observation *seen, const struct fix *tried)
 {
-    if (thread->depth == 0 && route->is_kept && (!call->status || thread->evidence.launches))
-        recent_note(thread, call);
+    if (thread->depth == 0 && role_uses_gpu(call->role) &&
+        (!call->status || thread->evidence.launches))
+        recent_note(thread, call, route_stream(route, call->frame));
     bool eventful = UNLIKELY(call->status || role_is_followed(call->role));
     if (eventful)
-        follow(thread, call);
+        follow(thread, route, call);
     if (seen)
         observe_after(thread, route, call, seen, is_failure(call));
     if (eventful && thread->depth == 0)
@@ -88,15 +89,14 @@ static __attribute__((noinline)) void intervene(struct thread *thread, const str
     check_after(thread, &check);
 }
 
-/* From the express lane. Its frame may be a slot of the recent calls, which this one may go into.
- */
-COLD int pipeline_take_failure(const struct route *route, uint64_t *frame, int status)
+/* From an express lane. */
+COLD int pipeline_take_failure(const struct route *route, uint64_t *frame, struct thread *thread,
+                               int status)
 {
-    struct saved_call saved;
-    call_save(&saved,
-              &(struct call){route->function, route->real, frame, route->role, status, NULL});
-    conclude(this_thread, route, &saved.call,
-             route->observed && this_thread->depth == 0 ? &(struct observation){0} : NULL, NULL);
+    struct call call = route_call(route, frame);
+    call.status = status;
+    conclude(thread, route, &call,
+             route->observed && thread->depth == 0 ? &(struct observation){0} : NULL, NULL);
     return status;
 }
 
@@ -133,7 +133,7 @@ HOT void pipeline_run(uint64_t *frame, unsigned slot)
         refuse(frame, slot);
         return;
     }
-    struct call call = {route->function, route->real, frame, route->role, 0, NULL};
+    struct call call = route_call(route, frame);
     if (UNLIKELY(call.role == ROLE_PROC_ADDRESS)) {
         look_up(&call);
         return;

@@ -4,42 +4,64 @@
 #include "base/pages.h"
 #include "preload/express.h"
 #include "preload/settings.h"
-#include "real/objects.h"
+#include "real/imports.h"
 #include "real/resolve.h"
 
 #include <errno.h>
 
 extern char thunks[THUNK_SLOTS][THUNK_SIZE];
 
-_Atomic(struct route *) routes[EXPORT_SLOTS + THUNK_SLOTS];
+_Atomic(struct binding *) bindings[EXPORT_SLOTS];
+_Alignas(4096) struct route thunk_routes[THUNK_SLOTS];
 
 static struct lock lock;
-static unsigned thunks_used;
+/* Thunks are handed out from both ends, and the first few share a page with the lanes. */
+static atomic_uint first_free_thunk, end_of_free_thunks = THUNK_SLOTS;
 static atomic_bool any_export_used;
 
+/* Under the lock. Side by side, so that a program's forms lie on few pages. */
+static const union argument_form *form_of(const struct function *function, enum role role)
+{
+    static union argument_form forms[FUNCTION_LIMIT], *next = forms, *made[FUNCTION_LIMIT];
+    union argument_form **form = &made[function - api_functions];
+    if (*form || !role_uses_gpu(role))
+        return *form;
+    if (role == ROLE_LAUNCH)
+        next->launch = launch_form_of(function);
+    else if ((next->work = work_formula_of(function)).kind == WORK_UNKNOWN)
+        return NULL;
+    return *form = next++;
+}
+
+static uint8_t word_of(const struct function *function, const char *names)
+{
+    const struct parameter *parameter = call_parameter(&(struct call){.function = function}, names);
+    return parameter ? parameter->word : 0;
+}
+
+/* Under the lock. */
 static struct route describe(unsigned slot, const struct function *function, void *real)
 {
     struct route route = {.function = function,
                           .real = real,
-                          .slot = slot,
-                          .role = function_role(function),
-                          .function_index = (unsigned)(function - api_functions),
-                          .traced = settings_trace(function)};
-    route.is_kept = role_uses_gpu(route.role);
-    route.observed = route.traced || settings.metrics || settings.flight;
-    if (route.observed && route.role == ROLE_LAUNCH)
-        route.launch = launch_form_of(function);
-    else if (route.observed && route.is_kept)
-        route.work = work_formula_of(function);
+                          .slot = (uint16_t)slot,
+                          .function_index = (uint16_t)(function - api_functions),
+                          .role = (uint8_t)function_role(function),
+                          .kernel_word = word_of(function, "f"),
+                          .stream_word = word_of(function, "stream hStream"),
+                          .traced = settings_trace(function),
+                          .counted = settings.metrics};
+    route.observed = route.traced || route.counted || settings.flight;
+    route.form = route.observed ? form_of(function, route.role) : NULL;
     express_plan(&route);
     return route;
 }
 
-/* Side by side, so that a program's routes lie on few pages. Never freed. */
-static struct route *new_route(void)
+/* Never freed. */
+static struct binding *new_binding(void)
 {
-    enum { AT_A_TIME = RESERVE_PIECE_BYTES / sizeof(struct route) };
-    static struct route *next, *end;
+    enum { AT_A_TIME = RESERVE_PIECE_BYTES / sizeof(struct binding) };
+    static struct binding *next, *end;
     if (next == end) {
         next = pages_get(AT_A_TIME * sizeof *next);
         end = next ? next + AT_A_TIME : NULL;
@@ -47,26 +69,40 @@ static struct route *new_route(void)
     return next ? next++ : NULL;
 }
 
-static struct route *add_route(unsigned slot, void *real, uintptr_t start, uintptr_t size)
+static const struct route *bind(unsigned slot, void *real, const struct object *calling)
 {
+    static THREAD_LOCAL struct route unkept;
     const struct function *function = &api_functions[slot / VERSIONS_PER_LIBRARY];
     lock_take(&lock);
-    struct route *route = routes[slot];
-    while (route && route->callers_size)
-        route = route->next;
-    if (!route && (route = new_route())) {
-        *route = describe(slot, function, real);
-        route->next = routes[slot];
-        routes[slot] = route;
+    struct binding *binding = bindings[slot];
+    while (binding && binding->callers_size)
+        binding = binding->next;
+    if (!binding && (binding = new_binding())) {
+        binding->route = describe(slot, function, real);
+        binding->next = bindings[slot];
+        bindings[slot] = binding;
     }
-    if (route) {
-        route->real = real;
-        route->callers_start = start;
-        route->callers_size = size;
+    if (binding) {
+        binding->route.real = real;
+        binding->callers_start = calling->start;
+        binding->callers_size = calling->end - calling->start;
+    } else {
+        unkept = describe(slot, function, real);
     }
     any_export_used = true;
     lock_release(&lock);
-    return route;
+    return binding ? &binding->route : &unkept;
+}
+
+/* The exports lie far apart, and each call of one has its caller looked up. So from its first call
+ * on, an object calls a thunk. Half of the thunks are saved for dlsym, which has no other way. */
+static void shorten(const struct route *route, const char *version, const struct object *calling)
+{
+    const char *name = function_name(route->function);
+    if (end_of_free_thunks - first_free_thunk > THUNK_SLOTS / 2 &&
+        resolve_if_kept_loaded(calling, name) == route->real)
+        imports_replace_call((void *)calling->start, own_export(name, version),
+                             route_wrap(route->function, route->real));
 }
 
 COLD const struct route *route_make(unsigned slot, uintptr_t caller)
@@ -80,16 +116,34 @@ COLD const struct route *route_make(unsigned slot, uintptr_t caller)
     enum { GENERATED_CODE_SPAN = 1 << 16 };
     struct object calling = {.start = caller & -(uintptr_t)GENERATED_CODE_SPAN};
     calling.end = calling.start + GENERATED_CODE_SPAN;
-    object_at((void *)caller, &calling);
-    const struct route *route =
-        real ? add_route(slot, real, calling.start, calling.end - calling.start) : NULL;
-    if (real && !route) {
-        static THREAD_LOCAL struct route unkept;
-        unkept = describe(slot, function, real);
-        route = &unkept;
-    }
+    bool in_object = object_at((void *)caller, &calling);
+    const struct route *route = real ? bind(slot, real, &calling) : NULL;
+    if (route && in_object)
+        shorten(route, version, &calling);
     errno = saved_errno;
     return route;
+}
+
+static bool is_free(uintptr_t thunk)
+{
+    return thunk >= first_free_thunk && thunk < end_of_free_thunks;
+}
+
+static char *thunk_made_for(const struct function *function, const void *real, unsigned first,
+                            unsigned end)
+{
+    for (unsigned thunk = first; thunk < end; thunk++)
+        if (thunk_routes[thunk].real == real && thunk_routes[thunk].function == function)
+            return thunks[thunk];
+    return NULL;
+}
+
+/* A CUDA runtime asks for all of the driver's functions at once, and calls few. */
+static bool is_seldom_called(const struct function *function)
+{
+    enum role role = function_role(function);
+    return function->library == LIBRARY_CUDA && role != ROLE_LAUNCH && role != ROLE_STREAM_WAIT &&
+           role != ROLE_KERNEL_LOOKUP;
 }
 
 void *route_wrap(const struct function *function, void *real)
@@ -99,36 +153,37 @@ void *route_wrap(const struct function *function, void *real)
         return real;
     settings_start();
     lock_take(&lock);
-    enum { FIRST_THUNK = EXPORT_SLOTS };
-    _Atomic(struct route *) *used = routes + FIRST_THUNK;
-    unsigned index = 0;
-    while (index < thunks_used && (used[index]->real != real || used[index]->function != function))
-        index++;
-    struct route *route = index == thunks_used && index < THUNK_SLOTS ? new_route() : NULL;
-    if (route) {
-        *route = describe(FIRST_THUNK + index, function, real);
-        route->callers_size = UINTPTR_MAX;
-        used[thunks_used++] = route;
+    void *wrapped = thunk_made_for(function, real, 0, first_free_thunk);
+    if (!wrapped)
+        wrapped = thunk_made_for(function, real, end_of_free_thunks, THUNK_SLOTS);
+    if (!wrapped && is_free(first_free_thunk)) {
+        bool from_end = is_seldom_called(function);
+        unsigned thunk = from_end ? end_of_free_thunks - 1 : first_free_thunk;
+        thunk_routes[thunk] = describe(EXPORT_SLOTS + thunk, function, real);
+        /* Only now, so that the child of a fork finds no route half written. */
+        if (from_end)
+            end_of_free_thunks--;
+        else
+            first_free_thunk++;
+        wrapped = thunks[thunk];
     }
-    void *wrapped = index < thunks_used ? thunks[index] : real;
     lock_release(&lock);
-    return wrapped;
+    return wrapped ? wrapped : real;
 }
 
 const void *route_unwrap(const void *address)
 {
-    uintptr_t index = ((uintptr_t)address - (uintptr_t)thunks) / THUNK_SIZE;
-    const struct route *route = index < THUNK_SLOTS ? routes[EXPORT_SLOTS + (unsigned)index] : NULL;
-    return route ? route->real : address;
+    uintptr_t thunk = ((uintptr_t)address - (uintptr_t)thunks) / THUNK_SIZE;
+    return thunk < THUNK_SLOTS && !is_free(thunk) ? thunk_routes[thunk].real : address;
 }
 
 void routes_after_dlclose(void)
 {
     for (unsigned slot = 0; slot < EXPORT_SLOTS && any_export_used; slot++)
-        for (struct route *route = routes[slot]; route; route = route->next) {
+        for (struct binding *binding = bindings[slot]; binding; binding = binding->next) {
             struct object object;
-            if (route->callers_size && !(object_at(route->real, &object) &&
-                                         object_at((void *)route->callers_start, &object)))
-                route->callers_size = 0;
+            if (binding->callers_size && !(object_at(binding->route.real, &object) &&
+                                           object_at((void *)binding->callers_start, &object)))
+                binding->callers_size = 0;
         }
 }

@@ -1,6 +1,8 @@
 #include "real/imports.h"
 
+#include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum relocation {
@@ -63,16 +65,51 @@ bool imports_visit(const struct object *object, bool (*wanted)(const char *name)
     return true;
 }
 
+/* Another tool that patches imports may have left a page writable, and counts on finding it so.
+ * The kernel adds 0 to a word, and refuses where a store would fault. */
+static bool refuses_stores(void *address)
+{
+    int add_nothing = FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0);
+    return syscall(SYS_futex, address, FUTEX_WAKE_OP_PRIVATE, 0, 0, address, add_nothing) < 0;
+}
+
 void import_redirect(const struct object *object, const struct import *import, void *function)
 {
     /* The loader protects only the whole pages of a RELRO segment. */
     uintptr_t page_size = (uintptr_t)getpagesize(), page = (uintptr_t)import->slot & -page_size;
     const ElfW(Phdr) *relro = segment_at(object, PT_GNU_RELRO, (uintptr_t)import->slot);
-    bool protected =
-        relro && page + page_size <= object->elf.base + relro->p_vaddr + relro->p_memsz;
+    bool protected = relro &&
+                     page + page_size <= object->elf.base + relro->p_vaddr + relro->p_memsz &&
+                     refuses_stores(import->slot);
     if (protected && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE) != 0)
         return;
     __atomic_store_n(import->slot, function, __ATOMIC_RELEASE);
     if (protected)
         mprotect((void *)page, page_size, PROT_READ);
+}
+
+struct replacement {
+    const void *inside, *old;
+    void *new;
+};
+
+static bool replace_call(const struct object *object, void *context)
+{
+    const struct replacement *replacement = context;
+    struct elf_relocations tables[2];
+    if ((uintptr_t)replacement->inside - object->start >= object->end - object->start)
+        return false;
+    elf_relocations(object->elf, tables);
+    for (const ElfW(Rela) *entry = tables[0].first; entry < tables[0].end; entry++) {
+        void **slot = (void **)(object->elf.base + entry->r_offset);
+        if (ELF64_R_TYPE(entry->r_info) == CALL_SLOT && *slot == replacement->old &&
+            has_access(object, slot, PF_W))
+            import_redirect(object, &(struct import){.slot = slot}, replacement->new);
+    }
+    return true;
+}
+
+void imports_replace_call(const void *inside, const void *old, void *new)
+{
+    objects_search(replace_call, &(struct replacement){inside, old, new});
 }

@@ -1,7 +1,6 @@
 #include "real/resolve.h"
 
 #include "real/libc.h"
-#include "real/objects.h"
 
 #include <dlfcn.h>
 #include <stddef.h>
@@ -121,9 +120,18 @@ bool lookup_would_find_us(void *handle, const char *name, const char *version, c
     return is_ours(ask_loader(handle, name, version));
 }
 
-void *resolve_if_unique(const char *name)
+void *resolve_if_kept_loaded(const struct object *caller, const char *name)
 {
     struct definitions found = {.name = name};
+    struct object owner;
     objects_search(count_definition, &found);
-    return found.count == 1 ? found.first : NULL;
+    return found.count == 1 && object_at(found.first, &owner) &&
+                   elf_needs(caller->elf, elf_soname(owner.elf))
+               ? found.first
+               : NULL;
+}
+
+void *own_export(const char *name, const char *version)
+{
+    return elf_symbol(our_object().elf, name, version);
 }

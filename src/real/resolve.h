@@ -1,7 +1,7 @@
 /* Which definition a caller would have reached if cuwhy were not there. */
 #pragma once
 
-#include <stdbool.h>
+#include "real/objects.h"
 
 /* For a reference that the loader bound to our export. NULL where no object defines it. */
 void *resolve_reference(const char *name, const char *version, const void *caller);
@@ -11,5 +11,8 @@ void *resolve_lookup(void *handle, const char *name, const char *version, const 
 
 bool lookup_would_find_us(void *handle, const char *name, const char *version, const void *caller);
 
-/* The one definition in the process, or NULL. Does not ask the loader. */
-void *resolve_if_unique(const char *name);
+/* The one definition in the process, where it is in a library that `caller` needs and so keeps
+ * loaded. Otherwise NULL. Does not ask the loader. */
+void *resolve_if_kept_loaded(const struct object *caller, const char *name);
+
+void *own_export(const char *name, const char *version);

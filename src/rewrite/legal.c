@@ -50,7 +50,7 @@ static bool runs_off_its_memory(const char *address, int64_t bytes)
     if (memory.kind == MEMORY_HOST)
         return !is_readable(bytes_past(address, (uint64_t)bytes - 1), 1);
     return memory.size && (uint64_t)bytes > memory.start + memory.size - (uintptr_t)address &&
-           memory_at((void *)((uintptr_t)address + (uint64_t)bytes - 1)).kind < MEMORY_PINNED;
+           memory_at(bytes_past(address, (uint64_t)bytes - 1)).kind < MEMORY_PINNED;
 }
 
 static bool gpu_can_reach_span(const struct repair *repair, const void *address, int64_t bytes)

@@ -3,26 +3,19 @@
 #include "base/macros.h"
 #include "real/driver.h"
 
-#include <stdatomic.h>
-
-static atomic_int under_way;
+HOT_DATA atomic_int captures_under_way;
 
 void capture_note_begin(void)
 {
-    under_way++;
+    captures_under_way++;
 }
 
 void capture_note_end(void)
 {
     /* An end without a beginning must not hide the next capture. */
-    int count = under_way;
-    while (count > 0 && !atomic_compare_exchange_weak(&under_way, &count, count - 1))
+    int count = captures_under_way;
+    while (count > 0 && !atomic_compare_exchange_weak(&captures_under_way, &count, count - 1))
         continue;
-}
-
-HOT bool capture_is_under_way(void)
-{
-    return under_way > 0;
 }
 
 bool stream_is_off_limits(void *stream)

@@ -21,7 +21,7 @@ static struct lock lock;
 /* Mapped by us and only registered with the driver, so that it outlives any context. */
 static volatile int32_t *pool;
 static struct request requests[REQUEST_LIMIT];
-static atomic_uint pending;
+static HOT_DATA atomic_uint pending;
 static unsigned high_water;
 
 static bool pool_is_pinned(void)

@@ -26,7 +26,8 @@ struct lookup {
 
 enum { SYMBOL_BUDGET = 4 << 20 };
 
-static _Atomic uint64_t load_count, pairs_seen[1024];
+HOT_DATA _Atomic uint64_t modules_load_count;
+static _Atomic uint64_t pairs_seen[1024];
 static struct registry loads = REGISTRY(struct load, 4096);
 static struct registry lookups = REGISTRY(struct lookup, 131072);
 
@@ -66,16 +67,11 @@ static void *handle_made(const struct call *call)
 void modules_note_load(const struct call *call)
 {
     struct load load = describe_load(call);
-    load_count++;
+    modules_load_count++;
     registry_put(&loads, handle_made(call), &load);
     struct lookup stale;
     if (registry_get(&lookups, handle_made(call), &stale))
         registry_put(&lookups, handle_made(call), &(struct lookup){0});
-}
-
-HOT uint64_t modules_load_count(void)
-{
-    return atomic_load_explicit(&load_count, memory_order_relaxed);
 }
 
 /* One copy of each name, however often its module is loaded again, up to a budget. */
@@ -95,7 +91,8 @@ static char *keep_symbol(const char *name)
 HOT bool modules_lookup_is_repeat(const struct call *call)
 {
     const void *parent = argument_pointer(call, parameters_begin(call->function) + 1);
-    uint64_t pair = hash_mix(hash_mix(load_count, (uintptr_t)handle_made(call)), (uintptr_t)parent);
+    uint64_t pair =
+        hash_mix(hash_mix(modules_load_count, (uintptr_t)handle_made(call)), (uintptr_t)parent);
     _Atomic uint64_t *seen = &pairs_seen[pair % COUNT(pairs_seen)];
     if (*seen == pair)
         return true;

@@ -16,7 +16,7 @@ void modules_note_load(const struct call *call);
 void modules_note_lookup(const struct call *call);
 
 /* While it stays the same, a handle stands for the same kernel. */
-uint64_t modules_load_count(void);
+extern _Atomic uint64_t modules_load_count;
 
 /* Some programs ask for a kernel again at each launch. Takes no lock. */
 bool modules_lookup_is_repeat(const struct call *call);

@@ -1,9 +1,10 @@
 #include "state/phase.h"
 
 #include "base/lock.h"
+#include "base/macros.h"
 #include "base/names.h"
 
-atomic_uint phase_changes;
+HOT_DATA atomic_uint phase_changes;
 
 static struct lock lock;
 static struct phase current;

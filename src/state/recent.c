@@ -2,42 +2,74 @@
 
 #include "base/numbers.h"
 
-/* Another thread may be writing an entry as we copy it. Each word is then old or new, and both
- * are safe to read, since no pointer in a past call is followed without a check. */
-static void insert(struct recent_call *calls, unsigned *count, unsigned limit,
-                   const struct recent_call *live, struct last_wait last_wait)
+HOT void recent_note(struct thread *thread, const struct call *call, void *stream)
 {
-    struct recent_call copy = *live;
-    copy.last_wait = last_wait;
+    size_t index = thread->recent_count % RECENT_SLOTS;
+    struct recent_slot *slot = &thread->recent[index];
+    slot->function = call->function;
+    slot->time = recent_time(thread);
+    if (call->role == ROLE_LAUNCH) {
+        bool direct = call->function->library == LIBRARY_CUDA;
+        slot->kernel = direct ? launched_handle(call) : thread->evidence.kernel;
+        slot->stream = stream;
+    } else {
+        slot->real = call->real;
+        slot->device_mode_handle = thread->device_mode_handle;
+        memcpy(thread->recent_frames[index], call->frame, frame_bytes(call->function));
+    }
+    atomic_thread_fence(memory_order_release);
+    thread->recent_count++;
+}
+
+/* False where its thread has moved on meanwhile, and may have written over it. */
+static bool copy_call(const struct thread *thread, uint64_t number, struct recent_call *copy)
+{
+    struct recent_slot slot = thread->recent[number % RECENT_SLOTS];
+    *copy = (struct recent_call){.time = slot.time, .last_wait = thread->last_wait};
+    memcpy(copy->saved.frame, thread->recent_frames[number % RECENT_SLOTS],
+           sizeof copy->saved.frame);
+    atomic_thread_fence(memory_order_acquire);
+    if (!slot.function || thread->recent_count - number - 1 >= RECENT_LIMIT)
+        return false;
+    struct call *call = &copy->saved.call;
+    *call = (struct call){.function = slot.function, .role = function_role(slot.function)};
+    if (call->role != ROLE_LAUNCH) {
+        call->real = slot.real;
+        copy->device_mode_handle = slot.device_mode_handle;
+        return true;
+    }
+    const struct parameter *stream = call_parameter(call, "stream hStream");
+    memset(copy->saved.frame, 0, sizeof copy->saved.frame);
+    if (stream)
+        copy->saved.frame[stream->word] = (uintptr_t)slot.stream;
+    copy->kernel = slot.kernel;
+    return true;
+}
+
+static void insert(struct recent_call *calls, unsigned *count, unsigned limit,
+                   const struct recent_call *call)
+{
     unsigned at = *count;
-    if (!copy.saved.call.function)
-        return;
-    while (at > 0 && calls[at - 1].time < copy.time)
+    while (at > 0 && calls[at - 1].time < call->time)
         at--;
     if (at == limit)
         return;
     *count += *count < limit;
     memmove(calls + at + 1, calls + at, (*count - 1 - at) * sizeof *calls);
-    calls[at] = copy;
+    calls[at] = *call;
 }
 
 unsigned recent_gather(struct recent_call *calls, unsigned limit)
 {
     unsigned count = 0;
+    struct recent_call call;
     for (const struct thread *thread = threads_first(); thread; thread = thread->next) {
         int64_t end = (int64_t)thread->recent_count;
-        for (int64_t i = most(end - RECENT_LIMIT, 0); i < end; i++)
-            insert(calls, &count, limit, &thread->recent[i % RECENT_SLOTS], thread->last_wait);
+        for (int64_t number = most(end - RECENT_LIMIT, 0); number < end; number++)
+            if (copy_call(thread, (uint64_t)number, &call))
+                insert(calls, &count, limit, &call);
     }
     for (unsigned i = 0; i < count; i++)
         calls[i].saved.call.frame = calls[i].saved.frame;
     return count;
-}
-
-HOT void recent_note_wait(struct thread *thread, const struct call *call)
-{
-    if (call->role == ROLE_CONTEXT_WAIT)
-        thread->recent_count = 0;
-    else if (call->role == ROLE_STREAM_WAIT)
-        thread->last_wait = (struct last_wait){recent_time(thread), call_pointer(call, "hStream")};
 }

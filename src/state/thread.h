@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-/* The next slot of the recent calls belongs to the call in progress. */
+/* The next slot of the recent calls may be half written. */
 enum { INNER_LIMIT = 4, RECENT_SLOTS = 32, RECENT_LIMIT = RECENT_SLOTS - 1 };
 
 struct last_wait {
@@ -13,12 +13,19 @@ struct last_wait {
     void *stream;
 };
 
-struct recent_call {
-    uint64_t time; /* see recent_time */
-    void *device_mode_handle, *kernel;
-    struct last_wait last_wait; /* of its thread; filled in when it is gathered */
-    _Alignas(16) struct saved_call saved;
-} __attribute__((aligned(512)));
+/* See recent.h. Small, as each line of the ring has left the cache by the time it is used again. */
+struct recent_slot {
+    const struct function *function;
+    union {
+        void *stream; /* of a launch */
+        void *real;
+    };
+    uint64_t time;
+    union {
+        void *kernel; /* of a launch */
+        void *device_mode_handle;
+    };
+};
 
 /* A launch that failed inside a call which went on to return success. */
 struct swallowed_failure {
@@ -33,7 +40,7 @@ struct evidence {
     struct saved_call failures[INNER_LIMIT]; /* the latest, as a ring */
 };
 
-/* The express lane knows where its first fields are, and `recent`. */
+/* The express lanes know where its first and last fields are. */
 struct thread {
     unsigned depth; /* of wrapped calls in progress */
     bool busy;      /* cuwhy's own work is running: its calls are not the program's */
@@ -45,22 +52,23 @@ struct thread {
     _Alignas(16) struct evidence evidence;
 
     struct swallowed_failure swallowed;
-    struct last_wait last_wait;
+    struct thread *next;
+    atomic_bool taken;
+    bool has_finding;
+    struct cuwhy_finding *finding; /* made when it is first needed */
+
+    /* What a wait or an observed call needs is in one cache line. */
+    _Alignas(64) struct last_wait last_wait;
     int tid;
     uint64_t dice;
-
     /* The log layer's, each made when it is first needed. */
     _Atomic(struct trace_ring *) trace_ring;
     _Atomic(struct call_counters *) counters;
     struct flight_ring *flight_ring;
     struct known_kernels *known_kernels;
-    struct cuwhy_finding *finding;
-    bool has_finding;
 
-    struct thread *next;
-    atomic_bool taken;
-
-    struct recent_call recent[RECENT_SLOTS];
+    _Alignas(64) struct recent_slot recent[RECENT_SLOTS];
+    uint64_t recent_frames[RECENT_SLOTS][FRAME_LIMIT]; /* of those that are not launches */
 };
 
 extern THREAD_LOCAL struct thread *this_thread;

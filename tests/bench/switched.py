@@ -25,7 +25,7 @@ SIGNALS = {False: signal.SIGUSR1, True: signal.SIGUSR2}
 def add_switch(worker):
     listing = subprocess.check_output(["nm", PRELOAD["LD_PRELOAD"]], text=True)
     offsets = {line.split()[-1]: line.split()[0] for line in listing.splitlines()}
-    worker.environment["SWITCH_ROUTES"] = offsets["routes"]
+    worker.environment["SWITCH_OFFSETS"] = f"{offsets['thunks']} {offsets['thunk_routes']}"
     worker.environment["LD_PRELOAD"] += f":{PROGRAMS / 'switch.so'}"
     return worker
 
@@ -69,7 +69,7 @@ def report_calls(part, worker, windows):
         f"Calls traced in a step: {calls[True]:.0f}, and {calls[False]:.0f} with cuwhy switched "
         f"out. Records dropped: {'unknown, without a summary' if dropped is None else dropped}."
     )
-    if dropped or calls[False] > calls[True] / 10:
+    if dropped or calls[False] > calls[True] / 100:
         fall_short(f"{part}: records were dropped, or the switch did not work")
 
 

@@ -1,38 +1,76 @@
 /* Preloaded behind cuwhy, this takes it out of a running process at SIGUSR1 and puts it back at
- * SIGUSR2, so that a process can be its own baseline. SWITCH_ROUTES holds where `routes` is in the
- * library, in hexadecimal. */
+ * SIGUSR2, so that a process can be its own baseline. Out, each import slot or other variable that
+ * held a thunk holds the real function, and no instruction of cuwhy's runs. SWITCH_OFFSETS holds
+ * where `thunks` and `thunk_routes` are in the library, in hexadecimal. */
 #include "preload/routes.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { SLOTS = EXPORT_SLOTS + THUNK_SLOTS };
+enum { HOLDER_LIMIT = 16384 };
 
-static struct route *volatile *cuwhys_routes;
-static const void *as_planned[SLOTS];
+static struct holder {
+    void **place, *thunk, *real;
+} holders[HOLDER_LIMIT];
+static unsigned holder_count;
+static uintptr_t cuwhys_base, cuwhys_thunks;
+static const struct route *cuwhys_routes;
 
-/* A stub jumps to its first route's entry. One store changes that, so a thread may be anywhere. */
+static void consider(void **place)
+{
+    uintptr_t distance = (uintptr_t)*place - cuwhys_thunks, page_size = (uintptr_t)getpagesize();
+    if (distance / THUNK_SIZE >= THUNK_SLOTS || distance % THUNK_SIZE)
+        return;
+    const struct route *route = &cuwhys_routes[distance / THUNK_SIZE];
+    if (!route->real || route->role == ROLE_PROC_ADDRESS)
+        return;
+    if (holder_count == HOLDER_LIMIT ||
+        mprotect((void *)((uintptr_t)place & -page_size), page_size, PROT_READ | PROT_WRITE) != 0)
+        abort();
+    holders[holder_count++] = (struct holder){place, *place, route->real};
+}
+
+static int search_object(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    for (unsigned i = 0; i < object->dlpi_phnum && object->dlpi_addr != cuwhys_base; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        uintptr_t start = object->dlpi_addr + segment->p_vaddr, size_of_word = sizeof(void *);
+        bool is_this_switch = (uintptr_t)holders - start < segment->p_memsz;
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W) || is_this_switch)
+            continue;
+        for (uintptr_t at = start & -size_of_word; at < start + segment->p_memsz;
+             at += size_of_word)
+            consider((void **)at);
+    }
+    return 0;
+}
+
+/* One store changes a holder, so a thread may be anywhere. The first signal follows a warm-up. */
 static void flip(int signal)
 {
-    for (int slot = 0; slot < SLOTS; slot++) {
-        struct route *route = cuwhys_routes[slot];
-        if (!route || route->role == ROLE_PROC_ADDRESS)
-            continue;
-        if (route->entry != route->real)
-            as_planned[slot] = route->entry;
-        route->entry = signal == SIGUSR1 ? route->real : as_planned[slot];
-    }
+    if (!holder_count)
+        dl_iterate_phdr(search_object, NULL);
+    for (const struct holder *holder = holders; holder < holders + holder_count; holder++)
+        if (*holder->place == holder->thunk || *holder->place == holder->real)
+            *holder->place = signal == SIGUSR1 ? holder->real : holder->thunk;
 }
 
 __attribute__((constructor)) static void prepare(void)
 {
-    const char *offset = getenv("SWITCH_ROUTES");
+    char *offsets = getenv("SWITCH_OFFSETS");
     void *inside = dlsym(RTLD_DEFAULT, "cuwhy_set_phase");
     Dl_info cuwhy;
-    if (!offset || !inside || !dladdr(inside, &cuwhy))
+    if (!offsets || !inside || !dladdr(inside, &cuwhy))
         abort();
-    cuwhys_routes = (void *)((char *)cuwhy.dli_fbase + strtoul(offset, NULL, 16));
+    cuwhys_base = (uintptr_t)cuwhy.dli_fbase;
+    cuwhys_thunks = cuwhys_base + strtoul(offsets, &offsets, 16);
+    cuwhys_routes = (void *)(cuwhys_base + strtoul(offsets, NULL, 16));
     struct sigaction action = {.sa_handler = flip, .sa_flags = SA_RESTART};
     sigaction(SIGUSR1, &action, NULL);
     sigaction(SIGUSR2, &action, NULL);
