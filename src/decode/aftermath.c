@@ -68,10 +68,8 @@ static void review(const struct recent_call *recent, const struct device *device
 static bool has_run_safely(const struct recent_call *recent)
 {
     void *stream;
-    return recent->time < recent->last_wait.time &&
-           !call_parameter(&recent->saved.call, "config") &&
-           call_stream_unchecked(&recent->saved.call, &stream) &&
-           stream == recent->last_wait.stream;
+    return recent->before_wait && !call_parameter(&recent->saved.call, "config") &&
+           call_stream_unchecked(&recent->saved.call, &stream) && stream == recent->waited_stream;
 }
 
 void aftermath_gather(int error, const struct device *device, struct aftermath *aftermath)

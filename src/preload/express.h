@@ -9,11 +9,10 @@
 #define THREAD_DEPTH 0
 #define THREAD_BUSY 4
 #define THREAD_CALLS 8
-#define THREAD_OUTER 16
+#define THREAD_SOLO_SINCE 16
 #define THREAD_DEVICE_MODE_HANDLE 24
 #define THREAD_RECENT_COUNT 32
-#define THREAD_HAS_COMPANY 40
-#define THREAD_EVIDENCE 48 /* its first 16 bytes start as 0 */
+#define THREAD_OUTER 40 /* the 8 bytes after it start as 0 */
 #define THREAD_LAUNCHES 52
 #define THREAD_KERNEL 56
 #define THREAD_RECENT 1664

@@ -30,8 +30,6 @@
         .macro  find_thread
         movslq  ROUTE_THREAD_OFFSET(%rax), %r10
         mov     %fs:(%r10), %r10
-        test    %r10, %r10
-        jz      express_declined
         .endm
 
         .macro  open_frame kind
@@ -61,7 +59,19 @@
         mov     AT(0)(%rbp,\into,8), \into
         .endm
 
-/* What recent_note does, with the thread in rcx. Leaves eax 0. */
+/* It was last used long ago, and arrives while the function runs. */
+        .macro  prefetch_recent_frame pairs
+        mov     THREAD_RECENT_COUNT(%r10), %r11d
+        and     $RECENT_MASK, %r11d
+        imul    $8*FRAME_LIMIT, %r11d
+        .set    word, FRAME_INTEGERS
+        .rept   (FRAME_STACK - FRAME_INTEGERS + 2*\pairs + 7) / 8
+        prefetchw THREAD_RECENT_FRAMES + 8*word(%r10,%r11)
+        .set    word, word + 8
+        .endr
+        .endm
+
+/* What recent_note does, with the thread in rcx. keep_recent_in_company must follow, out of line. */
         .macro  keep_recent kind, pairs
         mov     THREAD_RECENT_COUNT(%rcx), %esi
         and     $RECENT_MASK, %esi
@@ -92,15 +102,19 @@
         .endif
         .endif
         mov     %rdx, RECENT_KERNEL(%rsi)
-        mov     THREAD_CALLS(%rcx), %rdx
-        cmp     %al, THREAD_HAS_COMPANY(%rcx)
-        je      1f
-        rdtsc
-        shl     $32, %rdx
-        or      %rax, %rdx
-        xor     %eax, %eax
-1:      mov     %rdx, RECENT_TIME(%rsi)
+        mov     THREAD_SOLO_SINCE(%rcx), %rdx
+        test    %rdx, %rdx
+        jz      2f
+        mov     %rdx, RECENT_TIME(%rsi)
         incq    THREAD_RECENT_COUNT(%rcx)
+1:
+        .endm
+
+        .macro  keep_recent_in_company
+2:      mov     %rcx, %rdi
+        call    recent_keep_in_company
+        xor     %eax, %eax
+        jmp     1b
         .endm
 
         .macro  tell function
@@ -122,9 +136,12 @@
 .Lbody_\kind\()_\watch\()_\pairs:
         open_frame \kind
         movq    ROUTE_FUNCTION(%rax), %xmm0
-        movq    %xmm0, THREAD_OUTER(%r10)
-        xorps   %xmm0, %xmm0
-        movaps  %xmm0, THREAD_EVIDENCE(%r10)
+        movups  %xmm0, THREAD_OUTER(%r10)
+        .if     \kind == LANE_RUNTIME_LAUNCH
+        movq    $0, THREAD_KERNEL(%r10)
+        .elseif \kind == LANE_KEPT
+        prefetch_recent_frame \pairs
+        .endif
         incq    THREAD_CALLS(%r10)
         incl    THREAD_DEPTH(%r10)
         .if     \watch == WATCH_TRACE
@@ -144,7 +161,7 @@
         jnz     failed
         .if     \kind == LANE_FOLLOWED
         tell    follow_express
-        .elseif \kind != LANE_PLAIN
+        .elseif \kind >= LANE_KEPT
         keep_recent \kind, \pairs
         .endif
         .if     \watch == WATCH_METRICS
@@ -154,6 +171,9 @@
         tell    observe_traced
         .endif
         return_from_frame
+        .if     \kind >= LANE_KEPT
+        keep_recent_in_company
+        .endif
         .cfi_endproc
         .endm
 

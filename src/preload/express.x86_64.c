@@ -15,8 +15,8 @@ AT(THREAD_CALLS, thread, calls);
 AT(THREAD_OUTER, thread, outer);
 AT(THREAD_DEVICE_MODE_HANDLE, thread, device_mode_handle);
 AT(THREAD_RECENT_COUNT, thread, recent_count);
-AT(THREAD_HAS_COMPANY, thread, has_company);
-AT(THREAD_EVIDENCE, thread, evidence.failure_count);
+AT(THREAD_SOLO_SINCE, thread, solo_since);
+AT(THREAD_OUTER + 8, thread, evidence.failure_count);
 AT(THREAD_LAUNCHES, thread, evidence.launches);
 AT(THREAD_KERNEL, thread, evidence.kernel);
 AT(THREAD_RECENT, thread, recent);
@@ -72,7 +72,7 @@ static bool has_float_arguments(const struct function *function)
 static int32_t thread_offset(void)
 {
     intptr_t offset;
-    __asm__("mov this_thread@gottpoff(%%rip), %0" : "=r"(offset));
+    __asm__("mov lanes_thread@gottpoff(%%rip), %0" : "=r"(offset));
     return (int32_t)offset;
 }
 

@@ -22,7 +22,7 @@ struct route {
     const struct function *function;
     void *real;
     const union argument_form *form; /* NULL where there is nothing to read */
-    int32_t thread_offset;           /* of this_thread in thread-local storage */
+    int32_t thread_offset;           /* of lanes_thread in thread-local storage */
     uint16_t slot, function_index;
     uint8_t role;
     uint8_t kernel_word, stream_word; /* in the frame; 0 for an argument that it lacks */

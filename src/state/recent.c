@@ -1,13 +1,45 @@
 #include "state/recent.h"
 
 #include "base/numbers.h"
+#include "base/ticks.h"
+
+/* Reading the processor's counter costs more than the rest of a call, and mostly one thread at a
+ * time gives the GPU work. That one is solo: its calls all bear the time at which it became so,
+ * until another's call ends that. Threads that call at once read the counter, and try to go solo
+ * too seldom to contend. */
+enum { TICKS_BETWEEN_SOLOS = 1 << 20 };
+
+static _Alignas(64) struct {
+    _Atomic(struct thread *) thread;
+    _Atomic uint64_t began;
+} solo;
+
+static void keep(struct thread *thread, struct recent_slot *slot, uint64_t time)
+{
+    slot->time = time;
+    atomic_thread_fence(memory_order_release);
+    thread->recent_count++;
+}
+
+HOT void recent_keep_in_company(struct thread *thread, struct recent_slot *slot)
+{
+    uint64_t now = processor_time();
+    bool goes_solo = now - solo.began > TICKS_BETWEEN_SOLOS;
+    if (UNLIKELY(goes_solo))
+        thread->solo_since = solo.began = now;
+    if (UNLIKELY(goes_solo || solo.thread)) {
+        struct thread *former = atomic_exchange(&solo.thread, goes_solo ? thread : NULL);
+        if (former && former != thread)
+            former->solo_since = 0;
+    }
+    keep(thread, slot, now);
+}
 
 HOT void recent_note(struct thread *thread, const struct call *call, void *stream)
 {
     size_t index = thread->recent_count % RECENT_SLOTS;
     struct recent_slot *slot = &thread->recent[index];
     slot->function = call->function;
-    slot->time = recent_time(thread);
     if (call->role == ROLE_LAUNCH) {
         bool direct = call->function->library == LIBRARY_CUDA;
         slot->kernel = direct ? launched_handle(call) : thread->evidence.kernel;
@@ -17,15 +49,20 @@ HOT void recent_note(struct thread *thread, const struct call *call, void *strea
         slot->device_mode_handle = thread->device_mode_handle;
         memcpy(thread->recent_frames[index], call->frame, frame_bytes(call->function));
     }
-    atomic_thread_fence(memory_order_release);
-    thread->recent_count++;
+    uint64_t solo_since = thread->solo_since;
+    if (solo_since)
+        keep(thread, slot, solo_since);
+    else
+        recent_keep_in_company(thread, slot);
 }
 
 /* False where its thread has moved on meanwhile, and may have written over it. */
 static bool copy_call(const struct thread *thread, uint64_t number, struct recent_call *copy)
 {
     struct recent_slot slot = thread->recent[number % RECENT_SLOTS];
-    *copy = (struct recent_call){.time = slot.time, .last_wait = thread->last_wait};
+    *copy = (struct recent_call){.time = slot.time,
+                                 .before_wait = number < thread->last_wait.recent_count,
+                                 .waited_stream = thread->last_wait.stream};
     memcpy(copy->saved.frame, thread->recent_frames[number % RECENT_SLOTS],
            sizeof copy->saved.frame);
     atomic_thread_fence(memory_order_acquire);
@@ -46,11 +83,12 @@ static bool copy_call(const struct thread *thread, uint64_t number, struct recen
     return true;
 }
 
+/* A thread's calls come in order, and many may bear one time. */
 static void insert(struct recent_call *calls, unsigned *count, unsigned limit,
                    const struct recent_call *call)
 {
     unsigned at = *count;
-    while (at > 0 && calls[at - 1].time < call->time)
+    while (at > 0 && calls[at - 1].time <= call->time)
         at--;
     if (at == limit)
         return;

@@ -1,33 +1,29 @@
 /* The last work that each thread gave the GPU. A fault surfaces long after its cause. */
 #pragma once
 
-#include "base/ticks.h"
 #include "state/thread.h"
 
 struct recent_call {
-    uint64_t time; /* see recent_time */
+    uint64_t time; /* orders the calls of different threads */
     void *device_mode_handle, *kernel;
-    struct last_wait last_wait; /* of its thread */
-    struct saved_call saved;    /* of a launch's arguments, only the stream */
+    bool before_wait; /* its thread has since waited for `waited_stream` */
+    void *waited_stream;
+    struct saved_call saved; /* of a launch's arguments, only the stream */
 };
-
-/* Orders the calls of all threads. Reading the processor's counter costs as much as the rest of a
- * call, so a thread that is alone uses its count of calls, which is less than any reading. */
-static inline uint64_t recent_time(const struct thread *thread)
-{
-    return thread->has_company ? processor_time() : thread->calls;
-}
 
 /* The express lanes do the same in assembly. `stream` matters only for a launch. */
 void recent_note(struct thread *thread, const struct call *call, void *stream);
+
+/* Its last step, where the thread is not solo: times `slot`, which is the next, and keeps it. */
+void recent_keep_in_company(struct thread *thread, struct recent_slot *slot);
 
 /* After a wait that succeeded: what it waited for has run without a fault. */
 static inline void recent_note_wait(struct thread *thread, enum role role, void *stream)
 {
     if (role == ROLE_CONTEXT_WAIT)
-        thread->recent_count = 0;
+        thread->recent_count = thread->last_wait.recent_count = 0;
     else if (role == ROLE_STREAM_WAIT)
-        thread->last_wait = (struct last_wait){recent_time(thread), stream};
+        thread->last_wait = (struct last_wait){thread->recent_count, stream};
 }
 
 /* The latest calls of all threads, latest first. Returns how many. */

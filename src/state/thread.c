@@ -7,7 +7,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* A lane reads no further. */
+static const _Alignas(struct thread) struct {
+    unsigned depth;
+    bool busy;
+} stateless = {.busy = true};
+
 THREAD_LOCAL struct thread *this_thread;
+THREAD_LOCAL const struct thread *lanes_thread = (const void *)&stateless;
 atomic_bool inner_calls_are_seen;
 
 /* Never freed: the state of a thread that has ended goes to the next new one, with its count. */
@@ -17,6 +24,7 @@ static bool have_key;
 
 static void release(void *thread)
 {
+    lanes_thread = (const void *)&stateless;
     this_thread = NULL;
     ((struct thread *)thread)->taken = false;
 }
@@ -42,15 +50,14 @@ struct thread *thread_adopt(void)
         thread->taken = true;
         while (!atomic_compare_exchange_weak(&threads, &thread->next, thread))
             ;
-        for (struct thread *each = thread; thread->next && each; each = each->next)
-            each->has_company = true;
     }
     thread->depth = 0;
     thread->busy = thread->has_finding = false;
     thread->tid = (int)syscall(SYS_gettid);
     if (have_key)
         pthread_setspecific(ending, thread);
-    return this_thread = thread;
+    lanes_thread = this_thread = thread;
+    return thread;
 }
 
 struct thread *threads_first(void)

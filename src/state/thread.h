@@ -9,7 +9,7 @@
 enum { INNER_LIMIT = 4, RECENT_SLOTS = 32, RECENT_LIMIT = RECENT_SLOTS - 1 };
 
 struct last_wait {
-    uint64_t time;
+    uint64_t recent_count; /* of its thread, then */
     void *stream;
 };
 
@@ -45,11 +45,11 @@ struct thread {
     unsigned depth; /* of wrapped calls in progress */
     bool busy;      /* cuwhy's own work is running: its calls are not the program's */
     atomic_uint_fast64_t calls;
-    const struct function *outer;
+    _Atomic uint64_t solo_since; /* see recent.c */
     void *device_mode_handle; /* the cuBLAS handle that this thread left in device pointer mode */
     uint64_t recent_count;
-    atomic_bool has_company; /* another thread has made calls too */
-    _Alignas(16) struct evidence evidence;
+    const struct function *outer;
+    struct evidence evidence;
 
     struct swallowed_failure swallowed;
     struct thread *next;
@@ -72,6 +72,9 @@ struct thread {
 };
 
 extern THREAD_LOCAL struct thread *this_thread;
+
+/* The same, but never NULL, which spares the lanes a test: a thread without state looks busy. */
+extern THREAD_LOCAL const struct thread *lanes_thread;
 
 /* Whether a library has been seen to call the driver. One that binds past us never is. */
 extern atomic_bool inner_calls_are_seen;

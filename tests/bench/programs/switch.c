@@ -1,7 +1,8 @@
 /* Preloaded behind cuwhy, this takes it out of a running process at SIGUSR1 and puts it back at
  * SIGUSR2, so that a process can be its own baseline. Out, each import slot or other variable that
- * held a thunk holds the real function, and no instruction of cuwhy's runs. SWITCH_OFFSETS holds
- * where `thunks` and `thunk_routes` are in the library, in hexadecimal. */
+ * held a thunk holds the real function, and no instruction of cuwhy's runs; a thunk that is held on
+ * the heap jumps straight there. SWITCH_OFFSETS holds where `thunks` and `thunk_routes` are in the
+ * library, in hexadecimal. */
 #include "preload/routes.h"
 
 #include <dlfcn.h>
@@ -18,7 +19,13 @@ static struct holder {
 } holders[HOLDER_LIMIT];
 static unsigned holder_count;
 static uintptr_t cuwhys_base, cuwhys_thunks;
-static const struct route *cuwhys_routes;
+static struct route *cuwhys_routes;
+static const void *planned_entries[THUNK_SLOTS];
+
+static bool is_switched(const struct route *route)
+{
+    return route->real && route->role != ROLE_PROC_ADDRESS;
+}
 
 static void consider(void **place)
 {
@@ -26,7 +33,7 @@ static void consider(void **place)
     if (distance / THUNK_SIZE >= THUNK_SLOTS || distance % THUNK_SIZE)
         return;
     const struct route *route = &cuwhys_routes[distance / THUNK_SIZE];
-    if (!route->real || route->role == ROLE_PROC_ADDRESS)
+    if (!is_switched(route))
         return;
     if (holder_count == HOLDER_LIMIT ||
         mprotect((void *)((uintptr_t)place & -page_size), page_size, PROT_READ | PROT_WRITE) != 0)
@@ -51,6 +58,17 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *unused)
     return 0;
 }
 
+static void flip_routes(bool out, int first, int step)
+{
+    for (int thunk = first; cuwhys_routes[thunk].real; thunk += step) {
+        struct route *route = &cuwhys_routes[thunk];
+        if (!planned_entries[thunk])
+            planned_entries[thunk] = route->entry;
+        if (is_switched(route))
+            route->entry = out ? route->real : planned_entries[thunk];
+    }
+}
+
 /* One store changes a holder, so a thread may be anywhere. The first signal follows a warm-up. */
 static void flip(int signal)
 {
@@ -59,6 +77,8 @@ static void flip(int signal)
     for (const struct holder *holder = holders; holder < holders + holder_count; holder++)
         if (*holder->place == holder->thunk || *holder->place == holder->real)
             *holder->place = signal == SIGUSR1 ? holder->real : holder->thunk;
+    flip_routes(signal == SIGUSR1, 0, 1);
+    flip_routes(signal == SIGUSR1, THUNK_SLOTS - 1, -1);
 }
 
 __attribute__((constructor)) static void prepare(void)
