@@ -101,12 +101,6 @@ reaches() {
     same "$(comm -23 <(sort "$PROGRAMS/declared.txt") ours)" ""
 }
 
-@test "every wrapper forwards and logs its arguments, and returns its result" {
-    cuwhy --trace "$PROGRAMS/every_function"
-    same "$status $out" "0 $(wc -l <"$PROGRAMS/declared.txt")"
-    same "$("$PYTHON" "$ROOT/tests/programs/check_every_function.py" "$LOG")" "$out"
-}
-
 @test "a linked driver is seen, and cuGetProcAddress picks the right ABI" {
     cuwhy --trace "$PROGRAMS/driver_linked"
     same "$status $out" "0 absent"

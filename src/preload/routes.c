@@ -1,6 +1,7 @@
 #include "preload/routes.h"
 
 #include "base/lock.h"
+#include "base/names.h"
 #include "base/pages.h"
 #include "preload/express.h"
 #include "preload/settings.h"
@@ -141,9 +142,10 @@ static char *thunk_made_for(const struct function *function, const void *real, u
 /* A CUDA runtime asks for all of the driver's functions at once, and calls few. */
 static bool is_seldom_called(const struct function *function)
 {
-    enum role role = function_role(function);
-    return function->library == LIBRARY_CUDA && role != ROLE_LAUNCH && role != ROLE_STREAM_WAIT &&
-           role != ROLE_KERNEL_LOOKUP;
+    const char *usual =
+        "cuLaunchKernel* cuGraphLaunch* cuKernelGetFunction cuStreamSynchronize* "
+        "cuMemsetD8Async cuMemcpyAsync cuMemcpy[HD]to[HD]Async_v2 cuMemcpy[HD]to[HD]_v2";
+    return function->library == LIBRARY_CUDA && !matches_any(usual, function_name(function));
 }
 
 void *route_wrap(const struct function *function, void *real)

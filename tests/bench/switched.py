@@ -16,7 +16,8 @@ from results import fall_short, judge, paragraph, table
 from turns import Outcome, warm_up
 from workers import Failure
 
-RESAMPLES, TRIMMED, PATIENCE_SECONDS = 400, 0.1, 20
+# A shared host changes speed within some pairs, which gives their ratios long tails.
+RESAMPLES, TRIMMED, PATIENCE_SECONDS = 400, 1 / 3, 20
 # The tightest target needs the most turns.
 SHARES = dict(zip(CUWHY_MODES, (0.5, 0.3, 0.2), strict=True))
 SIGNALS = {False: signal.SIGUSR1, True: signal.SIGUSR2}

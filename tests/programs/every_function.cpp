@@ -1,5 +1,6 @@
 // Calls every function through the header's own prototype, with argument i made from the number i,
-// and checks that the arguments arrive and the result comes back. Prints how many it called.
+// and checks that the arguments arrive and the result comes back. Prints how many calls it made.
+// every_function [ROUNDS]
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #include <cublas.h>
 #define CUBLAS_V2_H_ // it would rename the legacy functions
@@ -106,12 +107,14 @@ template <class In, class Out, class... Stride> struct gemm {
     static_cast<cublasStatus_t (*)(cublasHandle_t, cublasEmulationStrategy_t)>( \
         cublasSetEmulationStrategy)
 
-int main()
+int main(int count, char **arguments)
 {
     if (mmap(reinterpret_cast<void *>(POINTERS), 1 << 16, PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
         return 2;
 #define EACH(name) check(#name, name);
+    for (int round = count > 1 ? std::atoi(arguments[1]) : 1; round > 0; round--) {
 #include "declared.inc"
+    }
     std::printf("%d\n", called);
 }

@@ -1,0 +1,85 @@
+#!/usr/bin/env bats
+# An export's first call takes the pipeline. These are about the quicker ways of the later ones.
+# shellcheck source=tests/helpers.bash
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+# build_direct OUTPUT FLAG...
+build_direct() {
+    export LD_LIBRARY_PATH=$PROGRAMS/fake
+    cc -D_GNU_SOURCE -isystem "$CUDA_ROOT/include" -Wl,-z,now,-z,relro -o "$1" "$ROOT/tests/programs/direct.c" "${@:2}"
+}
+
+printed() { same "$status ${out//$'\n'/ }" "0 $1"; }
+
+@test "every wrapper forwards, counts and logs its first and later calls, and returns their results" {
+    local calls=$((2 * $(wc -l <"$PROGRAMS/declared.txt")))
+    cuwhy "$PROGRAMS/every_function" 2
+    printed "$calls"
+    cuwhy --metrics job.prom "$PROGRAMS/every_function" 2
+    printed "$calls"
+    same "$(awk '/^cuwhy_calls_total/ { sum += $2 } END { print sum }' job.prom)" "$calls"
+    cuwhy --trace "$PROGRAMS/every_function" 2
+    printed "$calls"
+    same "$("$PYTHON" "$ROOT/tests/programs/check_every_function.py" "$LOG")" "$calls"
+}
+
+@test "a slot for calls is pointed at a thunk, whose calls are seen, and its page stays as it was" {
+    for flags in -pie "-no-pie -fno-pic"; do
+        # shellcheck disable=SC2086
+        build_direct direct -DPROGRAM $flags "$PROGRAMS/fake/libcublas.so.13"
+        cuwhy ./direct
+        printed "113 113 changed 1, writable 0"
+        same "$(log 'all_of("summary")[0] | [.calls, .failed]')" "[2,2]"
+        cuwhy ./direct unprotect
+        printed "113 113 changed 1, writable 1"
+    done
+}
+
+@test "a slot that also gives the function's address is left alone" {
+    build_direct direct -DPROGRAM -fno-plt "$PROGRAMS/fake/libcublas.so.13"
+    cuwhy ./direct
+    printed "113 113 changed 0, writable 0"
+    same "$(log 'all_of("summary")[0] | [.calls, .failed]')" "[2,2]"
+}
+
+@test "callers keep their own copies of cuBLAS after their first calls" {
+    build_direct one.so -shared -fPIC "$PROGRAMS/fake/libcublas.so.13"
+    build_direct other.so -shared -fPIC "$PROGRAMS/fake/librenamed.so"
+    local round=(local ./one.so call_directly local ./other.so call_directly)
+    cuwhy "$PROGRAMS/bind" "${round[@]}" "${round[@]}"
+    printed "113 213 113 213"
+}
+
+@test "a caller is not tied to a copy that it does not keep loaded" {
+    build_direct caller.so -shared -fPIC "$PROGRAMS/fake/libcublas.so.13"
+    cuwhy "$PYTHON" -c 'import _ctypes, ctypes
+winner, caller = ctypes.CDLL("librenamed.so", ctypes.RTLD_GLOBAL), ctypes.CDLL("./caller.so")
+caller.call_directly()
+_ctypes.dlclose(winner._handle)
+caller.call_directly()'
+    printed "213 113"
+}
+
+@test "recent calls keep their order as threads take turns, quickly or slowly" {
+    for pause in 0 0.1; do
+        fires fault.earlier "latest first: breaks, e, d, c, b, a" "import concurrent.futures as futures, time
+kernels = [kernel(name=name) for name in 'abcde'] + [kernel('trap;', name='breaks')]
+threads = [futures.ThreadPoolExecutor(1, initializer=raw, initargs=('cuCtxSetCurrent', context())) for _ in range(2)]
+for f, turn in zip(kernels, [0, 1, 0, 1, 1, 0]):
+    threads[turn].submit(lambda: [launch(f=f), $pause and time.sleep($pause)]).result()
+wait()"
+    done
+}
+
+@test "a wait clears the launches of its own stream only" {
+    fires fault.earlier "latest first: breaks, unwaited" "cleared, unwaited, bad = kernel(name='cleared'), kernel(name='unwaited'), kernel('trap;', name='breaks')
+one, other = made('cuStreamCreate', 1), made('cuStreamCreate', 1)
+launch(f=cleared, stream=one); launch(f=unwaited, stream=other); must('cuStreamSynchronize', one); launch(f=bad, stream=one); wait()"
+    lacks "$said" cleared
+}
+
+@test "a call's arguments are kept after the ring has wrapped" {
+    fires pointer.host "cublasGemmStridedBatchedEx was called, and its C is a host pointer" "x, f, c = device(), kernel(), host([1] * 256)
+for _ in range(25): launch(f=f); call('cublasSgemm_v2', A=x, B=x, C=x + 4096)
+call('cublasGemmStridedBatchedEx', A=x, B=x, C=c); wait()"
+}
