@@ -83,3 +83,12 @@ launch(f=cleared, stream=one); launch(f=unwaited, stream=other); must('cuStreamS
 for _ in range(25): launch(f=f); call('cublasSgemm_v2', A=x, B=x, C=x + 4096)
 call('cublasGemmStridedBatchedEx', A=x, B=x, C=c); wait()"
 }
+
+@test "a poll that is not ready is traced and counted, and is no failure" {
+    cc -shared -fPIC -o libpoll.so -x c - <<<'int cuStreamQuery(void *stream) { return stream ? 600 : 0; }'
+    local polls='import ctypes; query = ctypes.CDLL("./libpoll.so").cuStreamQuery; [query(stream) for stream in (0, 1, 1, 0)]'
+    cuwhy --trace "$PYTHON" -c "$polls"
+    same "$err$(log 'all_of("call") | map(.status)')" "[0,600,600,0]"
+    cuwhy --metrics job.prom "$PYTHON" -c "$polls"
+    same "$err$(awk '/^cuwhy_calls_total.*cuStreamQuery/ { print $2 }' job.prom)" 4
+}

@@ -98,6 +98,9 @@ static const struct lane *outer_lane_for(const struct route *route)
         return lane_for(route, LANE_RUNTIME_LAUNCH);
     if (route->role == ROLE_LAUNCH)
         return route->kernel_word ? lane_for(route, LANE_DRIVER_LAUNCH) : NULL;
+    /* "Not ready" is traced as a success, and a lane hands it back without its time. */
+    if (route->role == ROLE_POLL && route->traced)
+        return NULL;
     if (role_is_wait(route->role) || route->role == ROLE_POINTER_MODE || is_routine_lookup(route))
         return lane_for(route, LANE_FOLLOWED);
     if (role_is_followed(route->role))

@@ -21,17 +21,28 @@ static void keep(struct thread *thread, struct recent_slot *slot, uint64_t time)
     thread->recent_count++;
 }
 
+static void hand_solo_to(struct thread *next)
+{
+    struct thread *former = atomic_exchange(&solo.thread, next);
+    if (former && former != next)
+        former->solo_since = 0;
+}
+
+/* Its time is read afterwards, so that it is later than any call that did not see the solo. */
+static void go_solo(struct thread *thread, uint64_t now)
+{
+    thread->solo_since = solo.began = now;
+    hand_solo_to(thread);
+    atomic_compare_exchange_strong(&thread->solo_since, &now, processor_time());
+}
+
 HOT void recent_keep_in_company(struct thread *thread, struct recent_slot *slot)
 {
     uint64_t now = processor_time();
-    bool goes_solo = now - solo.began > TICKS_BETWEEN_SOLOS;
-    if (UNLIKELY(goes_solo))
-        thread->solo_since = solo.began = now;
-    if (UNLIKELY(goes_solo || solo.thread)) {
-        struct thread *former = atomic_exchange(&solo.thread, goes_solo ? thread : NULL);
-        if (former && former != thread)
-            former->solo_since = 0;
-    }
+    if (UNLIKELY((int64_t)(now - solo.began) > TICKS_BETWEEN_SOLOS))
+        go_solo(thread, now);
+    else if (UNLIKELY(solo.thread))
+        hand_solo_to(NULL);
     keep(thread, slot, now);
 }
 

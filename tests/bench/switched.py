@@ -20,13 +20,14 @@ from workers import Failure
 RESAMPLES, TRIMMED, PATIENCE_SECONDS = 400, 1 / 3, 20
 # The tightest target needs the most turns.
 SHARES = dict(zip(CUWHY_MODES, (0.5, 0.3, 0.2), strict=True))
+SWITCH_SYMBOLS = ("thunks", "thunk_routes", "bindings")
 SIGNALS = {False: signal.SIGUSR1, True: signal.SIGUSR2}
 
 
 def add_switch(worker):
     listing = subprocess.check_output(["nm", PRELOAD["LD_PRELOAD"]], text=True)
     offsets = {line.split()[-1]: line.split()[0] for line in listing.splitlines()}
-    worker.environment["SWITCH_OFFSETS"] = f"{offsets['thunks']} {offsets['thunk_routes']}"
+    worker.environment["SWITCH_OFFSETS"] = " ".join(offsets[name] for name in SWITCH_SYMBOLS)
     worker.environment["LD_PRELOAD"] += f":{PROGRAMS / 'switch.so'}"
     return worker
 
@@ -35,6 +36,9 @@ def play_pairs(worker, plan, end):
     """Returns (seconds without, seconds with) for each pair, and the first turn of each kind."""
     pairs, windows = [], {}
     worker.place_threads()
+    # The switch searches the process at its first signal.
+    worker.process.send_signal(SIGNALS[True])
+    worker.turn(plan.lead_in, plan.steps, time.monotonic() + PATIENCE_SECONDS)
     while time.monotonic() < end or not pairs:
         seconds = {}
         for switched_in in random.sample((False, True), 2):
@@ -59,6 +63,11 @@ def ratio_of(pairs):
     return math.exp(trimmed_mean(logs)), (math.exp(resampled[tail]), math.exp(resampled[-1 - tail]))
 
 
+def total_ratio(pairs):
+    """Noisier, but it also shows a cost that only a few turns pay."""
+    return sum(inside for _, inside in pairs) / sum(outside for outside, _ in pairs)
+
+
 def report_calls(part, worker, windows):
     """The trace also shows that the switch works."""
     calls = {
@@ -70,7 +79,7 @@ def report_calls(part, worker, windows):
         f"Calls traced in a step: {calls[True]:.0f}, and {calls[False]:.0f} with cuwhy switched "
         f"out. Records dropped: {'unknown, without a summary' if dropped is None else dropped}."
     )
-    if dropped or calls[False] > calls[True] / 100:
+    if dropped or calls[False] >= calls[True] / 100:
         fall_short(f"{part}: records were dropped, or the switch did not work")
 
 
@@ -97,13 +106,17 @@ def run(part, make_worker, plan, targets, unit, units_in_a_second):
             target = None if REHEARSING else targets[worker.mode]
             verdict = judge(f"{part}, {worker.mode.name}", figure, target, "{:.4f}", interval)
             step = statistics.median(outside for outside, _ in pairs) * units_in_a_second
-            rows.append([worker.mode.name, len(pairs), f"{step:.3f}", verdict])
+            rows.append(
+                [worker.mode.name, len(pairs), f"{step:.3f}", verdict, f"{total_ratio(pairs):.4f}"]
+            )
     finally:
         for worker in workers:
             worker.kill()
             worker.reap(0)
     paragraph(f"On {gpu_name()}, each process against itself.")
-    table(["mode", "pairs of turns", f"{unit}, switched out", "switched in [95%]"], rows)
+    table(
+        ["mode", "pairs of turns", f"{unit}, switched out", "switched in [95%]", "untrimmed"], rows
+    )
     for mode, failure in outcome.failures.items():
         fall_short(f"{part}, {mode.name}: {failure}")
     if traced:

@@ -1,8 +1,8 @@
 /* Preloaded behind cuwhy, this takes it out of a running process at SIGUSR1 and puts it back at
  * SIGUSR2, so that a process can be its own baseline. Out, each import slot or other variable that
- * held a thunk holds the real function, and no instruction of cuwhy's runs; a thunk that is held on
- * the heap jumps straight there. SWITCH_OFFSETS holds where `thunks` and `thunk_routes` are in the
- * library, in hexadecimal. */
+ * held a thunk holds the real function, and no instruction of cuwhy's runs. An export, or a thunk
+ * that is held on the heap, still runs its stub. SWITCH_OFFSETS holds where `thunks`,
+ * `thunk_routes` and `bindings` are in the library, in hexadecimal. */
 #include "preload/routes.h"
 
 #include <dlfcn.h>
@@ -15,30 +15,32 @@
 enum { HOLDER_LIMIT = 16384 };
 
 static struct holder {
-    void **place, *thunk, *real;
+    void **place, *ours, *real;
 } holders[HOLDER_LIMIT];
 static unsigned holder_count;
 static uintptr_t cuwhys_base, cuwhys_thunks;
 static struct route *cuwhys_routes;
-static const void *planned_entries[THUNK_SLOTS];
+static struct binding **cuwhys_bindings;
 
 static bool is_switched(const struct route *route)
 {
     return route->real && route->role != ROLE_PROC_ADDRESS;
 }
 
-static void consider(void **place)
+static void add_holder(void **place, void *real)
 {
-    uintptr_t distance = (uintptr_t)*place - cuwhys_thunks, page_size = (uintptr_t)getpagesize();
-    if (distance / THUNK_SIZE >= THUNK_SLOTS || distance % THUNK_SIZE)
-        return;
-    const struct route *route = &cuwhys_routes[distance / THUNK_SIZE];
-    if (!is_switched(route))
-        return;
+    uintptr_t page_size = (uintptr_t)getpagesize();
     if (holder_count == HOLDER_LIMIT ||
         mprotect((void *)((uintptr_t)place & -page_size), page_size, PROT_READ | PROT_WRITE) != 0)
         abort();
-    holders[holder_count++] = (struct holder){place, *place, route->real};
+    holders[holder_count++] = (struct holder){place, *place, real};
+}
+
+static void consider(void **place)
+{
+    uintptr_t distance = (uintptr_t)*place - cuwhys_thunks, thunk = distance / THUNK_SIZE;
+    if (thunk < THUNK_SLOTS && distance % THUNK_SIZE == 0 && is_switched(&cuwhys_routes[thunk]))
+        add_holder(place, cuwhys_routes[thunk].real);
 }
 
 static int search_object(struct dl_phdr_info *object, size_t size, void *unused)
@@ -58,27 +60,30 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *unused)
     return 0;
 }
 
-static void flip_routes(bool out, int first, int step)
+static void add_route(struct route *route)
 {
-    for (int thunk = first; cuwhys_routes[thunk].real; thunk += step) {
-        struct route *route = &cuwhys_routes[thunk];
-        if (!planned_entries[thunk])
-            planned_entries[thunk] = route->entry;
-        if (is_switched(route))
-            route->entry = out ? route->real : planned_entries[thunk];
-    }
+    if (is_switched(route))
+        add_holder((void **)&route->entry, route->real);
+}
+
+static void find_holders(void)
+{
+    dl_iterate_phdr(search_object, NULL);
+    for (unsigned thunk = 0; thunk < THUNK_SLOTS; thunk++)
+        add_route(&cuwhys_routes[thunk]);
+    for (unsigned slot = 0; slot < EXPORT_SLOTS; slot++)
+        for (struct binding *binding = cuwhys_bindings[slot]; binding; binding = binding->next)
+            add_route(&binding->route);
 }
 
 /* One store changes a holder, so a thread may be anywhere. The first signal follows a warm-up. */
 static void flip(int signal)
 {
     if (!holder_count)
-        dl_iterate_phdr(search_object, NULL);
+        find_holders();
     for (const struct holder *holder = holders; holder < holders + holder_count; holder++)
-        if (*holder->place == holder->thunk || *holder->place == holder->real)
-            *holder->place = signal == SIGUSR1 ? holder->real : holder->thunk;
-    flip_routes(signal == SIGUSR1, 0, 1);
-    flip_routes(signal == SIGUSR1, THUNK_SLOTS - 1, -1);
+        if (*holder->place == holder->ours || *holder->place == holder->real)
+            *holder->place = signal == SIGUSR1 ? holder->real : holder->ours;
 }
 
 __attribute__((constructor)) static void prepare(void)
@@ -90,7 +95,8 @@ __attribute__((constructor)) static void prepare(void)
         abort();
     cuwhys_base = (uintptr_t)cuwhy.dli_fbase;
     cuwhys_thunks = cuwhys_base + strtoul(offsets, &offsets, 16);
-    cuwhys_routes = (void *)(cuwhys_base + strtoul(offsets, NULL, 16));
+    cuwhys_routes = (void *)(cuwhys_base + strtoul(offsets, &offsets, 16));
+    cuwhys_bindings = (void *)(cuwhys_base + strtoul(offsets, NULL, 16));
     struct sigaction action = {.sa_handler = flip, .sa_flags = SA_RESTART};
     sigaction(SIGUSR1, &action, NULL);
     sigaction(SIGUSR2, &action, NULL);
