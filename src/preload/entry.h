@@ -8,4 +8,6 @@
 #define EXPORT_SLOTS (FUNCTION_LIMIT * VERSIONS_PER_LIBRARY)
 #define THUNK_SLOTS 8192
 #define THUNK_SIZE 16
+/* The first thunks jump to a lane of their own, where the others go by their route. */
+#define DIRECT_THUNKS 52
 #define ROUTE_SIZE 64

@@ -5,3 +5,10 @@ void express_plan(struct route *route)
 {
     (void)route;
 }
+
+bool express_thunk_suits(unsigned thunk, const struct route *route)
+{
+    (void)thunk;
+    (void)route;
+    return false;
+}

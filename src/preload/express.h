@@ -55,8 +55,13 @@
 #define WATCH_TRACE 2
 
 #ifndef __ASSEMBLER__
+#include <stdbool.h>
+
 struct route;
 
 /* Chooses how the route's calls go: outermost, and inside another. */
 void express_plan(struct route *route);
+
+/* Whether one of the DIRECT_THUNKS jumps where a planned route says. */
+bool express_thunk_suits(unsigned thunk, const struct route *route);
 #endif

@@ -237,7 +237,27 @@
         .endr
         .endm
 
-        .pushsection .rodata.lanes, "a"
+        .macro  thunk target:vararg
+        lea     thunk_routes + ROUTE_SIZE*thunk_count(%rip), %rax
+        jmp     \target
+        .balign THUNK_SIZE
+        .set    thunk_count, thunk_count + 1
+        .endm
+
+/* A jump that the processor has forgotten is found sooner if it needs no load. */
+        .macro  direct_thunks count, kind, pairs, watch=WATCH_NOTHING
+        .rept   \count
+        thunk   .Lentry_\kind\()_\watch\()_\pairs
+        .pushsection .rodata.thunks, "a"
+        .long   .Lentry_\kind\()_\watch\()_\pairs - .
+        .popsection
+        .endr
+        .endm
+
+        .pushsection .rodata.thunks, "a"
+        .p2align 2
+        global  direct_thunk_entries
+        .section .rodata.lanes, "a"
         .p2align 2
         global  express_lanes
         .popsection
@@ -293,12 +313,18 @@ failed:
         .balign THUNK_SIZE
         .cfi_startproc
         global  thunks
-        .set    thunk, 0
-        .rept   THUNK_SLOTS
-        lea     thunk_routes + ROUTE_SIZE*thunk(%rip), %rax
-        jmp     *ROUTE_ENTRY(%rax)
-        .balign THUNK_SIZE
-        .set    thunk, thunk + 1
+        .set    thunk_count, 0
+        direct_thunks 2, LANE_RUNTIME_LAUNCH, 1
+        direct_thunks 2, LANE_INNER_LAUNCH, 3
+        direct_thunks 2, LANE_INNER_LAUNCH, 0
+        direct_thunks 2, LANE_INNER_LOOKUP, 0
+        .irp    pairs, 4, 5, 7, 9
+        direct_thunks 2, LANE_KEPT, \pairs
+        .endr
+        direct_thunks 6, LANE_FOLLOWED, 0
+        direct_thunks (DIRECT_THUNKS - thunk_count), LANE_PLAIN, 0
+        .rept   THUNK_SLOTS - DIRECT_THUNKS
+        thunk   *ROUTE_ENTRY(%rax)
         .endr
         .cfi_endproc
 

@@ -53,6 +53,7 @@ struct lane {
 };
 
 extern const struct lane express_lanes[], express_lanes_end[];
+extern const int32_t direct_thunk_entries[DIRECT_THUNKS];
 extern const char express_any[], express_declined[];
 
 static const void *label_at(const int32_t *distance)
@@ -134,4 +135,9 @@ void express_plan(struct route *route)
         route->outer_lane = label_at(&outer->body);
         route->entry = label_at(mostly_inner ? &inner->entry : &outer->entry);
     }
+}
+
+bool express_thunk_suits(unsigned thunk, const struct route *route)
+{
+    return label_at(&direct_thunk_entries[thunk]) == route->entry;
 }

@@ -17,7 +17,7 @@ _Alignas(4096) struct route thunk_routes[THUNK_SLOTS];
 
 static struct lock lock;
 /* Thunks are handed out from both ends, and the first few share a page with the lanes. */
-static atomic_uint first_free_thunk, end_of_free_thunks = THUNK_SLOTS;
+static atomic_uint first_free_thunk = DIRECT_THUNKS, end_of_free_thunks = THUNK_SLOTS;
 static atomic_bool any_export_used;
 
 /* Under the lock. Side by side, so that a program's forms lie on few pages. */
@@ -41,11 +41,9 @@ static uint8_t word_of(const struct function *function, const char *names)
 }
 
 /* Under the lock. */
-static struct route describe(unsigned slot, const struct function *function, void *real)
+static struct route describe(const struct function *function)
 {
     struct route route = {.function = function,
-                          .real = real,
-                          .slot = (uint16_t)slot,
                           .function_index = (uint16_t)(function - api_functions),
                           .role = (uint8_t)function_role(function),
                           .kernel_word = word_of(function, "f"),
@@ -73,13 +71,15 @@ static struct binding *new_binding(void)
 static const struct route *bind(unsigned slot, void *real, const struct object *calling)
 {
     static THREAD_LOCAL struct route unkept;
-    const struct function *function = &api_functions[slot / VERSIONS_PER_LIBRARY];
     lock_take(&lock);
+    struct route route = describe(&api_functions[slot / VERSIONS_PER_LIBRARY]);
+    route.slot = (uint16_t)slot;
+    route.real = real;
     struct binding *binding = bindings[slot];
     while (binding && binding->callers_size)
         binding = binding->next;
     if (!binding && (binding = new_binding())) {
-        binding->route = describe(slot, function, real);
+        binding->route = route;
         binding->next = bindings[slot];
         bindings[slot] = binding;
     }
@@ -88,7 +88,7 @@ static const struct route *bind(unsigned slot, void *real, const struct object *
         binding->callers_start = calling->start;
         binding->callers_size = calling->end - calling->start;
     } else {
-        unkept = describe(slot, function, real);
+        unkept = route;
     }
     any_export_used = true;
     lock_release(&lock);
@@ -125,11 +125,6 @@ COLD const struct route *route_make(unsigned slot, uintptr_t caller)
     return route;
 }
 
-static bool is_free(uintptr_t thunk)
-{
-    return thunk >= first_free_thunk && thunk < end_of_free_thunks;
-}
-
 static char *thunk_made_for(const struct function *function, const void *real, unsigned first,
                             unsigned end)
 {
@@ -148,6 +143,31 @@ static bool is_seldom_called(const struct function *function)
     return function->library == LIBRARY_CUDA && !matches_any(usual, function_name(function));
 }
 
+/* THUNK_SLOTS where none is left. */
+static unsigned take_thunk(const struct route *route)
+{
+    bool seldom_called = is_seldom_called(route->function);
+    for (unsigned thunk = 0; thunk < DIRECT_THUNKS && !seldom_called; thunk++)
+        if (!thunk_routes[thunk].real && express_thunk_suits(thunk, route))
+            return thunk;
+    if (first_free_thunk == end_of_free_thunks)
+        return THUNK_SLOTS;
+    return seldom_called ? --end_of_free_thunks : first_free_thunk++;
+}
+
+static char *make_thunk(const struct function *function, void *real)
+{
+    struct route route = describe(function);
+    unsigned thunk = take_thunk(&route);
+    if (thunk == THUNK_SLOTS)
+        return NULL;
+    route.slot = (uint16_t)(EXPORT_SLOTS + thunk);
+    thunk_routes[thunk] = route;
+    /* Last, so that the child of a fork finds no route half written. */
+    __atomic_store_n(&thunk_routes[thunk].real, real, __ATOMIC_RELEASE);
+    return thunks[thunk];
+}
+
 void *route_wrap(const struct function *function, void *real)
 {
     struct object object;
@@ -158,17 +178,8 @@ void *route_wrap(const struct function *function, void *real)
     void *wrapped = thunk_made_for(function, real, 0, first_free_thunk);
     if (!wrapped)
         wrapped = thunk_made_for(function, real, end_of_free_thunks, THUNK_SLOTS);
-    if (!wrapped && is_free(first_free_thunk)) {
-        bool from_end = is_seldom_called(function);
-        unsigned thunk = from_end ? end_of_free_thunks - 1 : first_free_thunk;
-        thunk_routes[thunk] = describe(EXPORT_SLOTS + thunk, function, real);
-        /* Only now, so that the child of a fork finds no route half written. */
-        if (from_end)
-            end_of_free_thunks--;
-        else
-            first_free_thunk++;
-        wrapped = thunks[thunk];
-    }
+    if (!wrapped)
+        wrapped = make_thunk(function, real);
     lock_release(&lock);
     return wrapped ? wrapped : real;
 }
@@ -176,7 +187,7 @@ void *route_wrap(const struct function *function, void *real)
 const void *route_unwrap(const void *address)
 {
     uintptr_t thunk = ((uintptr_t)address - (uintptr_t)thunks) / THUNK_SIZE;
-    return thunk < THUNK_SLOTS && !is_free(thunk) ? thunk_routes[thunk].real : address;
+    return thunk < THUNK_SLOTS && thunk_routes[thunk].real ? thunk_routes[thunk].real : address;
 }
 
 void routes_after_dlclose(void)

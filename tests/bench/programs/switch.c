@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -27,11 +28,11 @@ static bool is_switched(const struct route *route)
     return route->real && route->role != ROLE_PROC_ADDRESS;
 }
 
-static void add_holder(void **place, void *real)
+static void add_holder(void **place, void *real, int access)
 {
     uintptr_t page_size = (uintptr_t)getpagesize();
-    if (holder_count == HOLDER_LIMIT ||
-        mprotect((void *)((uintptr_t)place & -page_size), page_size, PROT_READ | PROT_WRITE) != 0)
+    if (holder_count == HOLDER_LIMIT || mprotect((void *)((uintptr_t)place & -page_size), page_size,
+                                                 PROT_READ | PROT_WRITE | access) != 0)
         abort();
     holders[holder_count++] = (struct holder){place, *place, real};
 }
@@ -40,7 +41,7 @@ static void consider(void **place)
 {
     uintptr_t distance = (uintptr_t)*place - cuwhys_thunks, thunk = distance / THUNK_SIZE;
     if (thunk < THUNK_SLOTS && distance % THUNK_SIZE == 0 && is_switched(&cuwhys_routes[thunk]))
-        add_holder(place, cuwhys_routes[thunk].real);
+        add_holder(place, cuwhys_routes[thunk].real, 0);
 }
 
 static int search_object(struct dl_phdr_info *object, size_t size, void *unused)
@@ -63,13 +64,24 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *unused)
 static void add_route(struct route *route)
 {
     if (is_switched(route))
-        add_holder((void **)&route->entry, route->real);
+        add_holder((void **)&route->entry, route->real, 0);
+}
+
+/* Its jump, after `lea route, %rax`, becomes `jmp *real(%rax)`. Only x86-64 uses such thunks. */
+static void add_direct_thunk(unsigned thunk)
+{
+    enum { LEA_BYTES = 7, JUMP_BY_RAX = 0x60ff };
+    if (is_switched(&cuwhys_routes[thunk]))
+        add_holder((void **)(cuwhys_thunks + (uintptr_t)thunk * THUNK_SIZE + LEA_BYTES),
+                   (void *)(JUMP_BY_RAX | offsetof(struct route, real) << 16), PROT_EXEC);
 }
 
 static void find_holders(void)
 {
     dl_iterate_phdr(search_object, NULL);
-    for (unsigned thunk = 0; thunk < THUNK_SLOTS; thunk++)
+    for (unsigned thunk = 0; thunk < DIRECT_THUNKS; thunk++)
+        add_direct_thunk(thunk);
+    for (unsigned thunk = DIRECT_THUNKS; thunk < THUNK_SLOTS; thunk++)
         add_route(&cuwhys_routes[thunk]);
     for (unsigned slot = 0; slot < EXPORT_SLOTS; slot++)
         for (struct binding *binding = cuwhys_bindings[slot]; binding; binding = binding->next)
@@ -82,7 +94,7 @@ static void flip(int signal)
     if (!holder_count)
         find_holders();
     for (const struct holder *holder = holders; holder < holders + holder_count; holder++)
-        if (*holder->place == holder->ours || *holder->place == holder->real)
+        if (*holder->place == (signal == SIGUSR1 ? holder->ours : holder->real))
             *holder->place = signal == SIGUSR1 ? holder->real : holder->ours;
 }
 
