@@ -40,6 +40,9 @@ struct binding {
 extern _Atomic(struct binding *) bindings[EXPORT_SLOTS];
 extern struct route thunk_routes[THUNK_SLOTS];
 
+/* All but its `real` and its `slot`. */
+struct route route_describe(const struct function *function);
+
 /* For an export. NULL where no loaded object defines the function. */
 const struct route *route_make(unsigned slot, uintptr_t caller);
 
@@ -67,6 +70,8 @@ static inline void *route_stream(const struct route *route, const uint64_t *fram
 
 /* A stub for this very function. `real` itself where it is already ours, or none is left. */
 void *route_wrap(const struct function *function, void *real);
+
+unsigned thunks_left(void);
 
 /* The function behind an address, where that is a thunk. */
 const void *route_unwrap(const void *address);

@@ -16,6 +16,5 @@ bool imports_visit(const struct object *object, bool (*wanted)(const char *name)
 
 void import_redirect(const struct object *object, const struct import *import, void *function);
 
-/* In the object that holds `inside`. Only a slot for calls, as the program may compare addresses.
- */
+/* In the object that holds `inside`. Only a slot for calls: a program may compare addresses. */
 void imports_replace_call(const void *inside, const void *old, void *new);

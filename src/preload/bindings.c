@@ -1,0 +1,93 @@
+/* The routes of exports. */
+#include "base/lock.h"
+#include "base/pages.h"
+#include "preload/routes.h"
+#include "preload/settings.h"
+#include "real/imports.h"
+#include "real/resolve.h"
+
+#include <errno.h>
+
+_Atomic(struct binding *) bindings[EXPORT_SLOTS];
+
+static struct lock lock;
+static atomic_bool any_export_used;
+
+/* Never freed. */
+static struct binding *new_binding(void)
+{
+    enum { AT_A_TIME = RESERVE_PIECE_BYTES / sizeof(struct binding) };
+    static struct binding *next, *end;
+    if (next == end) {
+        next = pages_get(AT_A_TIME * sizeof *next);
+        end = next ? next + AT_A_TIME : NULL;
+    }
+    return next ? next++ : NULL;
+}
+
+static const struct route *bind(unsigned slot, void *real, const struct object *calling)
+{
+    static THREAD_LOCAL struct route unkept;
+    struct route route = route_describe(&api_functions[slot / VERSIONS_PER_LIBRARY]);
+    route.slot = (uint16_t)slot;
+    route.real = real;
+    lock_take(&lock);
+    struct binding *binding = bindings[slot];
+    while (binding && binding->callers_size)
+        binding = binding->next;
+    if (!binding && (binding = new_binding())) {
+        binding->route = route;
+        binding->next = bindings[slot];
+        bindings[slot] = binding;
+    }
+    if (binding) {
+        binding->route.real = real;
+        binding->callers_start = calling->start;
+        binding->callers_size = calling->end - calling->start;
+    } else {
+        unkept = route;
+    }
+    any_export_used = true;
+    lock_release(&lock);
+    return binding ? &binding->route : &unkept;
+}
+
+/* The exports lie far apart, and each call of one has its caller looked up. So from its first call
+ * on, an object calls a thunk. Half of the thunks are saved for dlsym, which has no other way. */
+static void shorten(const struct route *route, const char *version, const struct object *calling)
+{
+    const char *name = function_name(route->function);
+    if (thunks_left() > THUNK_SLOTS / 2 && resolve_if_kept_loaded(calling, name) == route->real)
+        imports_replace_call((void *)calling->start, own_export(name, version),
+                             route_wrap(route->function, route->real));
+}
+
+COLD const struct route *route_make(unsigned slot, uintptr_t caller)
+{
+    int saved_errno = errno;
+    const struct function *function = &api_functions[slot / VERSIONS_PER_LIBRARY];
+    const char *version = api_symbol_versions[function->library][slot % VERSIONS_PER_LIBRARY];
+    settings_start();
+    void *real = resolve_reference(function_name(function), version, (void *)caller);
+    /* Code made at run time is in no object. */
+    enum { GENERATED_CODE_SPAN = 1 << 16 };
+    struct object calling = {.start = caller & -(uintptr_t)GENERATED_CODE_SPAN};
+    calling.end = calling.start + GENERATED_CODE_SPAN;
+    bool in_object = object_at((void *)caller, &calling);
+    const struct route *route = real ? bind(slot, real, &calling) : NULL;
+    if (route && in_object)
+        shorten(route, version, &calling);
+    errno = saved_errno;
+    return route;
+}
+
+void routes_after_dlclose(void)
+{
+    for (unsigned slot = 0; slot < EXPORT_SLOTS && any_export_used; slot++)
+        for (struct binding *binding = bindings[slot]; binding; binding = binding->next) {
+            struct object object;
+            if (binding->callers_size && !(object_at(binding->route.real, &object) &&
+                                           object_at((void *)binding->callers_start, &object)))
+                binding->callers_size = 0;
+        }
+}
