@@ -31,3 +31,5 @@ $(BENCH)/empty/libcublas.so.13: tests/bench/programs/empty_cublas.c
 
 $(BENCH)/%.so: tests/bench/programs/%.c
 	$(BUILD_BENCH) -iquote src -shared -fPIC -ldl
+
+$(BENCH)/switch.so: tests/bench/programs/least_shim.h

@@ -4,6 +4,7 @@ Two processes of one program differ by several per cent for good, which hides a 
 """
 
 import math
+import os
 import random
 import signal
 import statistics
@@ -11,7 +12,7 @@ import subprocess
 import time
 
 from machine import PROGRAMS, REHEARSING, gpu_name
-from modes import CUWHY_MODES, PRELOAD, TRACE
+from modes import CUWHY_MODES, DEFAULT, PRELOAD, TRACE
 from results import fall_short, judge, paragraph, table
 from turns import Outcome, warm_up
 from workers import Failure
@@ -21,7 +22,7 @@ RESAMPLES, TRIMMED, PATIENCE_SECONDS = 400, 1 / 3, 20
 # The tightest target needs the most turns.
 SHARES = dict(zip(CUWHY_MODES, (0.5, 0.3, 0.2), strict=True))
 SWITCH_SYMBOLS = ("thunks", "thunk_routes", "bindings")
-SIGNALS = {False: signal.SIGUSR1, True: signal.SIGUSR2}
+OUT, IN, SHIM = signal.SIGUSR1, signal.SIGUSR2, signal.SIGRTMIN
 
 
 def add_switch(worker):
@@ -32,22 +33,27 @@ def add_switch(worker):
     return worker
 
 
-def play_pairs(worker, plan, end):
-    """Returns (seconds without, seconds with) for each pair, and the first turn of each kind."""
-    pairs, windows = [], {}
+def play_rounds(worker, plan, end, states):
+    """Returns the seconds in each state for each round, and the first turn in each state."""
+    rounds, windows = [], {}
+
+    def turn(state):
+        worker.process.send_signal(state)
+        return worker.turn(plan.lead_in, plan.steps, time.monotonic() + PATIENCE_SECONDS)
+
     worker.place_threads()
-    # The switch searches the process at its first signal.
-    worker.process.send_signal(SIGNALS[True])
-    worker.turn(plan.lead_in, plan.steps, time.monotonic() + PATIENCE_SECONDS)
-    while time.monotonic() < end or not pairs:
+    turn(IN)  # The switch searches the process at its first signal.
+    while time.monotonic() < end or not rounds:
         seconds = {}
-        for switched_in in random.sample((False, True), 2):
-            worker.process.send_signal(SIGNALS[switched_in])
-            deadline = time.monotonic() + PATIENCE_SECONDS
-            seconds[switched_in] = worker.turn(plan.lead_in, plan.steps, deadline)
-            windows.setdefault(switched_in, worker.window)
-        pairs.append((seconds[False], seconds[True]))
-    return pairs, windows
+        for state in random.sample(states, len(states)):
+            seconds[state] = turn(state)
+            windows.setdefault(state, worker.window)
+        rounds.append(seconds)
+    return rounds, windows
+
+
+def pairs_of(rounds, baseline, state):
+    return [(seconds[baseline], seconds[state]) for seconds in rounds]
 
 
 def trimmed_mean(values):
@@ -71,19 +77,45 @@ def total_ratio(pairs):
 def report_calls(part, worker, windows):
     """The trace also shows that the switch works."""
     calls = {
-        switched_in: worker.calls_traced_between(start, end) / steps
-        for switched_in, (start, end, steps) in windows.items()
+        state: worker.calls_traced_between(start, end) / steps
+        for state, (start, end, steps) in windows.items()
     }
     dropped = (worker.summary() or {}).get("dropped")
     paragraph(
-        f"Calls traced in a step: {calls[True]:.0f}, and {calls[False]:.0f} with cuwhy switched "
+        f"Calls traced in a step: {calls[IN]:.0f}, and {calls[OUT]:.0f} with cuwhy switched "
         f"out. Records dropped: {'unknown, without a summary' if dropped is None else dropped}."
     )
-    if dropped or calls[False] >= calls[True] / 100:
+    if dropped or calls[OUT] >= calls[IN] / 100:
         fall_short(f"{part}: records were dropped, or the switch did not work")
 
 
+def compare_with_shim(part, worker, plan):
+    end = time.monotonic() + plan.seconds
+    try:
+        worker.warm_up(plan.warm_up, end)
+        rounds, _ = play_rounds(worker, plan, end, (OUT, SHIM, IN))
+    except Failure as failure:
+        fall_short(f"{part}: {failure}")
+        return
+    finally:
+        worker.kill()
+        worker.reap(0)
+
+    def cell(baseline, state):
+        figure, interval = ratio_of(pairs_of(rounds, baseline, state))
+        return judge(part, figure, None, "{:.4f}", interval)
+
+    paragraph(f"On {gpu_name()}, one process against itself.")
+    table(
+        ["rounds", "the least shim", "cuwhy", "cuwhy against the shim"],
+        [[len(rounds), cell(OUT, SHIM), cell(OUT, IN), cell(SHIM, IN)]],
+    )
+
+
 def run(part, make_worker, plan, targets, unit, units_in_a_second):
+    if os.environ.get("SHIM"):
+        compare_with_shim(part, add_switch(make_worker(DEFAULT)), plan)
+        return
     start = time.monotonic()
     workers = [add_switch(make_worker(mode)) for mode in CUWHY_MODES]
     outcome, rows, traced = Outcome(list(workers)), [], None
@@ -92,9 +124,8 @@ def run(part, make_worker, plan, targets, unit, units_in_a_second):
         seconds_left = start + plan.seconds - time.monotonic()
         for worker in list(outcome.workers):
             try:
-                pairs, windows = play_pairs(
-                    worker, plan, time.monotonic() + SHARES[worker.mode] * seconds_left
-                )
+                end = time.monotonic() + SHARES[worker.mode] * seconds_left
+                rounds, windows = play_rounds(worker, plan, end, (OUT, IN))
             except Failure as failure:
                 outcome.lose(worker, failure)
                 continue
@@ -102,6 +133,7 @@ def run(part, make_worker, plan, targets, unit, units_in_a_second):
             worker.reap(time.monotonic() + 3)
             worker.require_output()
             traced = (worker, windows) if worker.mode == TRACE else traced
+            pairs = pairs_of(rounds, OUT, IN)
             figure, interval = ratio_of(pairs)
             target = None if REHEARSING else targets[worker.mode]
             verdict = judge(f"{part}, {worker.mode.name}", figure, target, "{:.4f}", interval)

@@ -1,8 +1,10 @@
 /* Preloaded behind cuwhy, this takes it out of a running process at SIGUSR1 and puts it back at
  * SIGUSR2, so that a process can be its own baseline. Out, each import slot or other variable that
  * held a thunk holds the real function, and no instruction of cuwhy's runs. An export, or a thunk
- * that is held on the heap, still runs its stub. SWITCH_OFFSETS holds where `thunks`,
- * `thunk_routes` and `bindings` are in the library, in hexadecimal. */
+ * that is held on the heap, still runs its stub. SIGRTMIN puts least_shim.h in its place.
+ * SWITCH_OFFSETS holds where `thunks`, `thunk_routes` and `bindings` are in the library, in
+ * hexadecimal. */
+#include "least_shim.h"
 #include "preload/routes.h"
 
 #include <dlfcn.h>
@@ -16,9 +18,10 @@
 enum { HOLDER_LIMIT = 16384 };
 
 static struct holder {
-    void **place, *ours, *real;
+    void **place, *ours, *real, *shim;
 } holders[HOLDER_LIMIT];
 static unsigned holder_count;
+static void *shims[THUNK_SLOTS];
 static uintptr_t cuwhys_base, cuwhys_thunks;
 static struct route *cuwhys_routes;
 static struct binding **cuwhys_bindings;
@@ -28,20 +31,21 @@ static bool is_switched(const struct route *route)
     return route->real && route->role != ROLE_PROC_ADDRESS;
 }
 
-static void add_holder(void **place, void *real, int access)
+static struct holder *add_holder(void **place, void *real, int access)
 {
     uintptr_t page_size = (uintptr_t)getpagesize();
     if (holder_count == HOLDER_LIMIT || mprotect((void *)((uintptr_t)place & -page_size), page_size,
                                                  PROT_READ | PROT_WRITE | access) != 0)
         abort();
-    holders[holder_count++] = (struct holder){place, *place, real};
+    holders[holder_count] = (struct holder){place, *place, real, real};
+    return &holders[holder_count++];
 }
 
 static void consider(void **place)
 {
     uintptr_t distance = (uintptr_t)*place - cuwhys_thunks, thunk = distance / THUNK_SIZE;
     if (thunk < THUNK_SLOTS && distance % THUNK_SIZE == 0 && is_switched(&cuwhys_routes[thunk]))
-        add_holder(place, cuwhys_routes[thunk].real, 0);
+        add_holder(place, cuwhys_routes[thunk].real, 0)->shim = shims[thunk];
 }
 
 static int search_object(struct dl_phdr_info *object, size_t size, void *unused)
@@ -78,6 +82,10 @@ static void add_direct_thunk(unsigned thunk)
 
 static void find_holders(void)
 {
+    for (unsigned thunk = 0; thunk < THUNK_SLOTS; thunk++)
+        if (is_switched(&cuwhys_routes[thunk]))
+            shims[thunk] =
+                least_shim(cuwhys_routes[thunk].real, cuwhys_routes[thunk].function->stack_words);
     dl_iterate_phdr(search_object, NULL);
     for (unsigned thunk = 0; thunk < DIRECT_THUNKS; thunk++)
         add_direct_thunk(thunk);
@@ -93,9 +101,14 @@ static void flip(int signal)
 {
     if (!holder_count)
         find_holders();
-    for (const struct holder *holder = holders; holder < holders + holder_count; holder++)
-        if (*holder->place == (signal == SIGUSR1 ? holder->ours : holder->real))
-            *holder->place = signal == SIGUSR1 ? holder->real : holder->ours;
+    for (const struct holder *holder = holders; holder < holders + holder_count; holder++) {
+        void *now = *holder->place;
+        void *wanted = signal == SIGUSR1   ? holder->real
+                       : signal == SIGUSR2 ? holder->ours
+                                           : holder->shim;
+        if (now != wanted && (now == holder->real || now == holder->ours || now == holder->shim))
+            *holder->place = wanted;
+    }
 }
 
 __attribute__((constructor)) static void prepare(void)
@@ -112,4 +125,5 @@ __attribute__((constructor)) static void prepare(void)
     struct sigaction action = {.sa_handler = flip, .sa_flags = SA_RESTART};
     sigaction(SIGUSR1, &action, NULL);
     sigaction(SIGUSR2, &action, NULL);
+    sigaction(SIGRTMIN, &action, NULL);
 }
