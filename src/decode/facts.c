@@ -31,8 +31,7 @@ static void *launched_kernel(const struct call *call, const struct thread *threa
 {
     if (call->role != ROLE_LAUNCH)
         return NULL;
-    bool direct = call->function->library == LIBRARY_CUDA;
-    return checked_kernel(call, direct ? launched_handle(call) : thread->evidence.kernel);
+    return checked_kernel(call, thread_launched_kernel(thread, call));
 }
 
 bool call_is_captured(const struct call *call)

@@ -85,8 +85,7 @@ static const struct kernel_fields *fields_of_symbol(const char *symbol)
 const struct kernel_fields *kernel_fields_learn(struct thread *thread, const struct call *launch,
                                                 bool accepted)
 {
-    void *kernel = launch->function->library == LIBRARY_CUDA ? launched_handle(launch)
-                                                             : thread->evidence.kernel;
+    void *kernel = thread_launched_kernel(thread, launch);
     const char *symbol = accepted ? kernel_symbol(kernel) : modules_kernel_symbol(kernel);
     if (!accepted && !symbol)
         return NULL;

@@ -14,7 +14,7 @@
         outer_lane LANE_DRIVER_LAUNCH, \watch, \pairs
         .endm
 
-/* `pairs` counts the words of stack arguments. */
+/* A lane's last number is how many pairs of words its function takes on the stack. */
         .macro  usual_lanes watch
         outer_lane LANE_PLAIN, \watch, 0
         outer_lane LANE_FOLLOWED, \watch, 0

@@ -45,7 +45,7 @@ _Static_assert(sizeof(struct route) == ROUTE_SIZE &&
                    sizeof(struct recent_slot) == 1 << RECENT_SHIFT &&
                    FRAME_LIMIT * sizeof(uint64_t) == 10 << RECENT_SHIFT &&
                    RECENT_SLOTS == RECENT_MASK + 1 && FIRST_RUNTIME_LIBRARY == LIBRARY_CUDART,
-               "express.x86_64.S knows these too");
+               "the lanes know these too");
 
 struct lane {
     int32_t entry, body; /* as distances from themselves */

@@ -52,8 +52,7 @@ HOT void recent_note(struct thread *thread, const struct call *call, void *strea
     struct recent_slot *slot = &thread->recent[index];
     slot->function = call->function;
     if (call->role == ROLE_LAUNCH) {
-        bool direct = call->function->library == LIBRARY_CUDA;
-        slot->kernel = direct ? launched_handle(call) : thread->evidence.kernel;
+        slot->kernel = thread_launched_kernel(thread, call);
         slot->stream = stream;
     } else {
         slot->real = call->real;

@@ -88,6 +88,13 @@ static inline void thread_count_call(struct thread *thread)
     atomic_store_explicit(&thread->calls, calls + 1, memory_order_relaxed);
 }
 
+/* The driver's handle for the thread's latest launch. The runtime's has it only from inside. */
+static inline void *thread_launched_kernel(const struct thread *thread, const struct call *launch)
+{
+    return launch->function->library == LIBRARY_CUDA ? launched_handle(launch)
+                                                     : thread->evidence.kernel;
+}
+
 struct thread *threads_first(void);
 
 /* Outermost calls of all threads, living or not. */
