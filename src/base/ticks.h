@@ -1,13 +1,15 @@
-/* The processor's counter. No two readings of one thread are the same. */
+/* The processor's counter. */
 #pragma once
 
 #include <stdint.h>
 
-#ifdef __aarch64__
-uint64_t processor_time(void);
-#else
 static inline uint64_t processor_time(void)
 {
+#ifdef __aarch64__
+    uint64_t now;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(now));
+    return now;
+#else
     return __builtin_ia32_rdtsc();
-}
 #endif
+}

@@ -9,5 +9,5 @@
 #define THUNK_SLOTS 8192
 #define THUNK_SIZE 16
 /* The first thunks jump to a lane of their own, where the others go by their route. */
-#define DIRECT_THUNKS 52
+#define DIRECT_THUNKS 156
 #define ROUTE_SIZE 64

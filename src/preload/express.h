@@ -15,6 +15,7 @@
 #define THREAD_OUTER 40 /* the 8 bytes after it start as 0 */
 #define THREAD_LAUNCHES 52
 #define THREAD_KERNEL 56
+#define THREAD_COUNTERS 1640
 #define THREAD_RECENT 1664
 #define THREAD_RECENT_FRAMES 2688
 #define RECENT_MASK 31
@@ -30,6 +31,7 @@
 #define ROUTE_REAL 32
 #define ROUTE_THREAD_OFFSET 48
 #define ROUTE_SLOT 52
+#define ROUTE_FUNCTION_INDEX 54
 #define ROUTE_KERNEL_WORD 57
 #define ROUTE_STREAM_WORD 58
 #define BINDING_CALLERS_START 64
@@ -37,6 +39,8 @@
 #define BINDING_NEXT 80
 #define FUNCTION_LIBRARY 8
 #define FIRST_RUNTIME_LIBRARY 3
+#define COUNTER_SHIFT 4
+#define WRITER_IS_ABSENT 0
 
 /* Lanes for the program's own calls, by what is done after one that succeeds. */
 #define LANE_PLAIN 0

@@ -10,7 +10,7 @@
         .endm
 
         .macro  driver_launch_lanes watch, pairs
-        inner_lane LANE_INNER_LAUNCH, LANE_DRIVER_LAUNCH, \watch, \pairs
+        inner_lane LANE_INNER_LAUNCH, \watch, \pairs, LANE_DRIVER_LAUNCH
         outer_lane LANE_DRIVER_LAUNCH, \watch, \pairs
         .endm
 
@@ -21,7 +21,7 @@
         outer_lane LANE_RUNTIME_LAUNCH, \watch, 1
         driver_launch_lanes \watch, 0
         driver_launch_lanes \watch, 3
-        inner_lane LANE_INNER_LOOKUP, LANE_FOLLOWED, \watch, 0
+        inner_lane LANE_INNER_LOOKUP, \watch, 0, LANE_FOLLOWED
         .irp    pairs, 4, 5, 7, 9
         outer_lane LANE_KEPT, \watch, \pairs
         .endr
@@ -46,13 +46,25 @@
         .endm
 
 /* A jump that the processor has forgotten is found sooner if it needs no load. */
-        .macro  direct_thunks count, kind, pairs, watch=WATCH_NOTHING
+        .macro  direct_thunks count, kind, watch, pairs
         .rept   \count
         thunk   .Lentry_\kind\()_\watch\()_\pairs
         .pushsection .rodata.thunks, "a"
         .long   .Lentry_\kind\()_\watch\()_\pairs - .
         .popsection
         .endr
+        .endm
+
+        .macro  usual_thunks watch
+        direct_thunks 2, LANE_RUNTIME_LAUNCH, \watch, 1
+        direct_thunks 2, LANE_INNER_LAUNCH, \watch, 3
+        direct_thunks 2, LANE_INNER_LAUNCH, \watch, 0
+        direct_thunks 2, LANE_INNER_LOOKUP, \watch, 0
+        .irp    pairs, 4, 5, 7, 9
+        direct_thunks 2, LANE_KEPT, \watch, \pairs
+        .endr
+        direct_thunks 6, LANE_FOLLOWED, \watch, 0
+        direct_thunks 30, LANE_PLAIN, \watch, 0
         .endm
 
         .pushsection .rodata.thunks, "a"
@@ -105,6 +117,7 @@ failed:
         .cfi_offset %rbp, -16
         lea     WORD(0), %rsp
         mov     %eax, %ecx
+        mov     BEGAN, %r8
         tell    pipeline_take_failure
         return_from_frame
         .cfi_endproc
@@ -115,15 +128,12 @@ failed:
         .cfi_startproc
         global  thunks
         .set    thunk_count, 0
-        direct_thunks 2, LANE_RUNTIME_LAUNCH, 1
-        direct_thunks 2, LANE_INNER_LAUNCH, 3
-        direct_thunks 2, LANE_INNER_LAUNCH, 0
-        direct_thunks 2, LANE_INNER_LOOKUP, 0
-        .irp    pairs, 4, 5, 7, 9
-        direct_thunks 2, LANE_KEPT, \pairs
+        .irp    watch, WATCH_NOTHING, WATCH_METRICS, WATCH_TRACE
+        usual_thunks \watch
         .endr
-        direct_thunks 6, LANE_FOLLOWED, 0
-        direct_thunks (DIRECT_THUNKS - thunk_count), LANE_PLAIN, 0
+        .if     thunk_count != DIRECT_THUNKS
+        .error  "DIRECT_THUNKS is out of date"
+        .endif
         .rept   THUNK_SLOTS - DIRECT_THUNKS
         thunk   *ROUTE_ENTRY(%rax)
         .endr
@@ -134,7 +144,7 @@ failed:
         other_lanes \watch
         .endr
         .irp    pairs, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10
-        inner_lane LANE_INNER, LANE_PLAIN, WATCH_NOTHING, \pairs
+        inner_lane LANE_INNER, WATCH_NOTHING, \pairs
         .endr
 
         .pushsection .rodata.lanes, "a"

@@ -1,6 +1,8 @@
 #include "preload/express.h"
 
 #include "base/names.h"
+#include "log/metrics.h"
+#include "log/writer.h"
 #include "preload/routes.h"
 #include "preload/settings.h"
 #include "state/thread.h"
@@ -19,6 +21,7 @@ AT(THREAD_SOLO_SINCE, thread, solo_since);
 AT(THREAD_OUTER + 8, thread, evidence.failure_count);
 AT(THREAD_LAUNCHES, thread, evidence.launches);
 AT(THREAD_KERNEL, thread, evidence.kernel);
+AT(THREAD_COUNTERS, thread, counters);
 AT(THREAD_RECENT, thread, recent);
 AT(THREAD_RECENT_FRAMES, thread, recent_frames);
 AT(RECENT_FUNCTION, recent_slot, function);
@@ -34,17 +37,21 @@ AT(ROUTE_FUNCTION, route, function);
 AT(ROUTE_REAL, route, real);
 AT(ROUTE_THREAD_OFFSET, route, thread_offset);
 AT(ROUTE_SLOT, route, slot);
+AT(ROUTE_FUNCTION_INDEX, route, function_index);
 AT(ROUTE_KERNEL_WORD, route, kernel_word);
 AT(ROUTE_STREAM_WORD, route, stream_word);
 AT(0, binding, route);
 AT(BINDING_CALLERS_START, binding, callers_start);
 AT(BINDING_CALLERS_SIZE, binding, callers_size);
 AT(BINDING_NEXT, binding, next);
+AT(0, call_counters, of[0].calls);
+AT(1 << COUNTER_SHIFT, call_counters, of[1].calls);
 AT(FUNCTION_LIBRARY, function, library);
 _Static_assert(sizeof(struct route) == ROUTE_SIZE &&
                    sizeof(struct recent_slot) == 1 << RECENT_SHIFT &&
                    FRAME_LIMIT * sizeof(uint64_t) == 10 << RECENT_SHIFT &&
-                   RECENT_SLOTS == RECENT_MASK + 1 && FIRST_RUNTIME_LIBRARY == LIBRARY_CUDART,
+                   RECENT_SLOTS == RECENT_MASK + 1 && FIRST_RUNTIME_LIBRARY == LIBRARY_CUDART &&
+                   WRITER_IS_ABSENT == WRITER_ABSENT,
                "the lanes know these too");
 
 struct lane {
@@ -99,9 +106,6 @@ static const struct lane *outer_lane_for(const struct route *route)
         return lane_for(route, LANE_RUNTIME_LAUNCH);
     if (route->role == ROLE_LAUNCH)
         return route->kernel_word ? lane_for(route, LANE_DRIVER_LAUNCH) : NULL;
-    /* "Not ready" is traced as a success, and a lane hands it back without its time. */
-    if (route->role == ROLE_POLL && route->traced)
-        return NULL;
     if (role_is_wait(route->role) || route->role == ROLE_POINTER_MODE || is_routine_lookup(route))
         return lane_for(route, LANE_FOLLOWED);
     if (role_is_followed(route->role))

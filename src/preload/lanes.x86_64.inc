@@ -115,6 +115,25 @@
         call    \function
         .endm
 
+/* What observe_counted does for a call without FLOPs. count_aside must follow, out of line. */
+        .macro  count
+        mov     THREAD, %rcx
+        mov     ROUTE, %rdi
+        mov     THREAD_COUNTERS(%rcx), %rcx
+        test    %rcx, %rcx
+        jz      3f
+        cmpl    $WRITER_IS_ABSENT, writer_state(%rip)
+        je      3f
+        movzwl  ROUTE_FUNCTION_INDEX(%rdi), %edx
+        shl     $COUNTER_SHIFT, %edx
+        incq    (%rcx,%rdx)
+        .endm
+
+        .macro  count_aside
+3:      tell    observe_counted
+        return_from_frame
+        .endm
+
 /* An entry checks that its lane applies, and runs on into the body. */
         .macro  outer_lane kind, watch, pairs
         .p2align 6
@@ -155,7 +174,10 @@
         .elseif \kind >= LANE_KEPT
         keep_recent \kind, \pairs
         .endif
-        .if     \watch == WATCH_METRICS
+        .set    counts_itself, \watch == WATCH_METRICS && \kind != LANE_KEPT
+        .if     counts_itself
+        count
+        .elseif \watch == WATCH_METRICS
         tell    observe_counted
         .elseif \watch == WATCH_TRACE
         mov     BEGAN, %rcx
@@ -165,19 +187,25 @@
         .if     \kind >= LANE_KEPT
         keep_recent_in_company
         .endif
+        .if     counts_itself
+        count_aside
+        .endif
         .cfi_endproc
         .endm
 
-/* For a call inside another. Its entry sends an outermost one to the body of the lane `outer`. */
-        .macro  inner_lane kind, outer, watch, pairs
+/* For a call inside another. Only a function that is mostly called so comes to its entry, which
+ * sends an outermost call to the body of the lane `outer`. */
+        .macro  inner_lane kind, watch, pairs, outer
         .p2align 6
         .cfi_startproc
         row     \kind, \watch, \pairs
 .Lentry_\kind\()_\watch\()_\pairs:
+        .ifnb   \outer
         find_thread
         cmpq    $1, THREAD_DEPTH(%r10)
         jb      .Lbody_\outer\()_\watch\()_\pairs
         ja      nested
+        .endif
 .Lbody_\kind\()_\watch\()_\pairs:
         .if     \kind == LANE_INNER_LOOKUP
         /* Inside the runtime the answer matters, and the call goes the general way. */

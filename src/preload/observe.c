@@ -126,10 +126,15 @@ static bool is_sampled(struct thread *thread)
     return dice % trace_sampling == 0;
 }
 
+bool observe_samples(struct thread *thread, const struct route *route)
+{
+    return route->traced && is_sampled(thread);
+}
+
 void observe_before(struct thread *thread, const struct route *route, const struct call *call,
                     struct observation *seen)
 {
-    seen->traced = route->traced && is_sampled(thread);
+    seen->traced = observe_samples(thread, route);
     if (settings.flight) {
         if (UNLIKELY(!flight_is_ready(thread)))
             aside(thread, prepare_flight, thread);

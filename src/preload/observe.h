@@ -9,6 +9,9 @@ struct observation {
     uint64_t began; /* by processor_time */
 };
 
+/* Whether this call is one to trace. */
+bool observe_samples(struct thread *thread, const struct route *route);
+
 void observe_before(struct thread *thread, const struct route *route, const struct call *call,
                     struct observation *seen);
 

@@ -89,14 +89,16 @@ static __attribute__((noinline)) void intervene(struct thread *thread, const str
     check_after(thread, &check);
 }
 
-/* From an express lane. */
+/* From an express lane, with any status but 0. `began` holds a time only where the route is traced.
+ */
 COLD int pipeline_take_failure(const struct route *route, uint64_t *frame, struct thread *thread,
-                               int status)
+                               int status, uint64_t began)
 {
     struct call call = route_call(route, frame);
     call.status = status;
-    conclude(thread, route, &call,
-             route->observed && thread->depth == 0 ? &(struct observation){0} : NULL, NULL);
+    bool observed = route->observed && thread->depth == 0;
+    struct observation seen = {observed && observe_samples(thread, route), began};
+    conclude(thread, route, &call, observed ? &seen : NULL, NULL);
     return status;
 }
 

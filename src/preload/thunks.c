@@ -11,7 +11,7 @@ extern char thunks[THUNK_SLOTS][THUNK_SIZE];
 _Alignas(4096) struct route thunk_routes[THUNK_SLOTS];
 
 static struct lock lock;
-/* Thunks are handed out from both ends, and the first few share a page with the lanes. */
+/* Thunks are handed out from both ends, so that those in use lie side by side. */
 static atomic_uint first_free_thunk = DIRECT_THUNKS, end_of_free_thunks = THUNK_SLOTS;
 
 unsigned thunks_left(void)
@@ -32,7 +32,7 @@ static char *thunk_made_for(const struct function *function, const void *real, u
 static bool is_seldom_called(const struct function *function)
 {
     const char *usual =
-        "cuLaunchKernel* cuGraphLaunch* cuKernelGetFunction cuStreamSynchronize* "
+        "cuLaunchKernel* cuGraphLaunch* cuKernelGetFunction cu*SetAttribute cuStreamSynchronize* "
         "cuMemsetD8Async cuMemcpyAsync cuMemcpy[HD]to[HD]Async_v2 cuMemcpy[HD]to[HD]_v2";
     return function->library == LIBRARY_CUDA && !matches_any(usual, function_name(function));
 }
