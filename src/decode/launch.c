@@ -64,7 +64,8 @@ static bool decode_arguments(const struct call *call, const struct launch_form *
 struct launch_form launch_form_of(const struct function *function)
 {
     const struct call call = {.function = function};
-    return (struct launch_form){.grid = call_parameter(&call, "gridDim gridDimX"),
+    return (struct launch_form){.kernel = call_parameter(&call, "f func launchParamsList"),
+                                .grid = call_parameter(&call, "gridDim gridDimX"),
                                 .shared = call_parameter(&call, "sharedMem sharedMemBytes"),
                                 .stream = call_parameter(&call, "stream hStream"),
                                 .configuration = call_parameter(&call, "config"),

@@ -15,7 +15,7 @@ void launch_decode(const struct call *call, struct launch *launch);
 
 /* Where a launch function has its arguments. */
 struct launch_form {
-    const struct parameter *grid, *shared, *stream, *configuration;
+    const struct parameter *kernel, *grid, *shared, *stream, *configuration;
     bool cooperative;
 };
 

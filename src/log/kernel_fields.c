@@ -22,22 +22,13 @@ struct known_kernels {
 
 static const struct kernel_fields nameless = {0};
 
-/* The driver's handle, or the runtime's host stub: the first argument that is no configuration. */
-static const void *handle_of(const struct call *launch)
-{
-    const struct parameter *first = parameters_begin(launch->function);
-    return argument_pointer(launch, first + (*parameter_name(first) == 'c'));
-}
-
 static struct known *set_of(const struct thread *thread, const void *handle)
 {
     return thread->known_kernels->sets[hash_mix(0, (uintptr_t)handle) % SETS];
 }
 
-HOT const struct kernel_fields *kernel_fields_known(const struct thread *thread,
-                                                    const struct call *launch)
+HOT const struct kernel_fields *kernel_fields_known(const struct thread *thread, const void *handle)
 {
-    const void *handle = handle_of(launch);
     uint64_t loads = modules_load_count;
     for (int way = 0; thread->known_kernels && way < WAYS; way++) {
         const struct known *known = set_of(thread, handle) + way;
@@ -83,13 +74,13 @@ static const struct kernel_fields *fields_of_symbol(const char *symbol)
 }
 
 const struct kernel_fields *kernel_fields_learn(struct thread *thread, const struct call *launch,
-                                                bool accepted)
+                                                const void *handle, bool accepted)
 {
     void *kernel = thread_launched_kernel(thread, launch);
     const char *symbol = accepted ? kernel_symbol(kernel) : modules_kernel_symbol(kernel);
     if (!accepted && !symbol)
         return NULL;
-    struct known known = {handle_of(launch), modules_load_count, fields_of_symbol(symbol)};
+    struct known known = {handle, modules_load_count, fields_of_symbol(symbol)};
     if (thread->known_kernels ||
         (thread->known_kernels = pages_get(sizeof *thread->known_kernels))) {
         struct known *set = set_of(thread, known.handle);

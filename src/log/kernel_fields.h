@@ -9,11 +9,11 @@ struct kernel_fields {
     char json[];                /* ,"kernel":{"name":...,"symbol":...} */
 };
 
-/* NULL where this thread has not launched that kernel lately. Takes no lock. */
-const struct kernel_fields *kernel_fields_known(const struct thread *thread,
-                                                const struct call *launch);
+/* By the handle or host stub that the launch was given. NULL where this thread has not launched
+ * that kernel lately. Takes no lock. */
+const struct kernel_fields *kernel_fields_known(const struct thread *thread, const void *handle);
 
 /* Aside. The driver is asked only about a handle that it has accepted; for another this may be
  * NULL. Once too many are kept it has no symbol, and then is empty. */
 const struct kernel_fields *kernel_fields_learn(struct thread *thread, const struct call *launch,
-                                                bool accepted);
+                                                const void *handle, bool accepted);

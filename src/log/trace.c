@@ -2,108 +2,21 @@
 
 #include "api/enums.h"
 #include "base/lock.h"
+#include "base/numbers.h"
 #include "base/pages.h"
 #include "log/fields.h"
 #include "log/sink.h"
 #include "log/tick_clock.h"
-#include "state/phase.h"
-
-#include <stddef.h>
+#include "log/trace_ring.h"
 
 /* A short program needs no thread, and loses nothing to _exit or a signal. */
 enum { WRITTEN_AT_ONCE = 1000 };
-enum { RING_BYTES = 192 << 10, BATCH_BYTES = 128 << 10, CACHE_LINE = 64 };
-
-/* What a call has none of is left out, as each line written here must come back from the writer's
- * core: its frame follows `traced`, or takes the place of the union in it. */
-struct entry {
-    uint32_t size;
-    int32_t tid;
-    const struct function *function;
-    struct traced traced;
-};
-
-enum {
-    LARGEST_ENTRY = sizeof(struct entry) + FRAME_LIMIT * sizeof(uint64_t),
-    BRIEF_ENTRY = offsetof(struct entry, traced.shape),
-    REGISTER_BYTES = (FRAME_STACK - FRAME_FLOATS) * sizeof(uint64_t),
-    PREFETCH_DISTANCE = 8 * CACHE_LINE,
-};
-
-static size_t frame_offset(const struct traced *traced)
-{
-    return traced->has_shape || traced->has_launch ? sizeof(struct entry) : BRIEF_ENTRY;
-}
-
-/* An entry that starts near the end runs on into the spare bytes, and does not wrap. A ring holds
- * entries of one phase: it is drained before that changes. */
-struct trace_ring {
-    _Alignas(CACHE_LINE) atomic_size_t head;
-    size_t known_tail;
-    struct phase phase;
-    _Alignas(CACHE_LINE) atomic_size_t tail;
-    _Alignas(CACHE_LINE) char bytes[RING_BYTES + LARGEST_ENTRY];
-};
+enum { BATCH_BYTES = 128 << 10 };
 
 HOT_DATA unsigned trace_sampling = 1;
+HOT_DATA _Atomic int64_t traces_to_write_at_once = WRITTEN_AT_ONCE;
 
 static struct lock lock;
-static HOT_DATA atomic_int to_write_at_once = WRITTEN_AT_ONCE;
-static HOT_DATA atomic_bool finished;
-
-static inline void prefetch_to_write(const void *address)
-{
-#ifdef __x86_64__
-    /* The builtin asks only to read, unless the whole build is for a processor that has this. */
-    __asm__("prefetchw (%0)" : : "r"(address));
-#else
-    __builtin_prefetch(address, 1);
-#endif
-}
-
-static struct entry *entry_at(struct trace_ring *ring, size_t position)
-{
-    return (struct entry *)(ring->bytes + position % RING_BYTES);
-}
-
-HOT bool trace_push(struct thread *thread, const struct call *call, const struct traced *traced,
-                    enum trace_need *need)
-{
-    struct trace_ring *ring = thread->trace_ring;
-    if (UNLIKELY(!ring || phase_is_stale(&ring->phase)))
-        return false;
-    size_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
-    size_t stack_words = call->function->stack_words, frame_at = frame_offset(traced);
-    size_t size = frame_at + REGISTER_BYTES + stack_words * sizeof *call->frame;
-    *need = TRACE_NEEDS_NOTHING;
-    /* The tail is the writer's cache line, so it is read only when it may matter. */
-    if (UNLIKELY(head + size - ring->known_tail > RING_BYTES / 2)) {
-        ring->known_tail = atomic_load_explicit(&ring->tail, memory_order_acquire);
-        if (head + size - ring->known_tail > RING_BYTES)
-            return false;
-        if (head + size - ring->known_tail > RING_BYTES / 2)
-            *need = TRACE_NEEDS_WRITER;
-    }
-    struct entry *entry = entry_at(ring, head);
-    entry->size = (uint32_t)size;
-    entry->tid = thread->tid;
-    entry->function = call->function;
-    if (frame_at == BRIEF_ENTRY)
-        memcpy(&entry->traced, traced, offsetof(struct traced, shape));
-    else
-        entry->traced = *traced;
-    char *frame = (char *)entry + frame_at;
-    memcpy(frame, call->frame + FRAME_FLOATS, REGISTER_BYTES);
-    if (stack_words)
-        memcpy(frame + REGISTER_BYTES, call->frame + FRAME_STACK,
-               stack_words * sizeof *call->frame);
-    atomic_store_explicit(&ring->head, head + size, memory_order_release);
-    for (size_t ahead = 0; ahead < size; ahead += CACHE_LINE)
-        prefetch_to_write((char *)entry + PREFETCH_DISTANCE + ahead);
-    if (UNLIKELY(finished || (to_write_at_once > 0 && to_write_at_once-- > 0)))
-        *need = TRACE_NEEDS_DRAINING;
-    return true;
-}
 
 void trace_make_room(struct thread *thread)
 {
@@ -139,7 +52,7 @@ static void add_record(struct text *json, struct entry *entry, const char *phase
 {
     const struct traced *traced = &entry->traced;
     struct call call = {.function = entry->function,
-                        .frame = (uint64_t *)((char *)entry + frame_offset(traced)) - FRAME_FLOATS,
+                        .frame = entry_frame(entry, frame_offset(traced)),
                         .status = traced->status};
     fields_begin_at(json, "call", tick_clock_time(clock, traced->ended), phase);
     json_signed(json, "tid", entry->tid);
@@ -195,13 +108,13 @@ size_t trace_drain_all(void)
 
 void trace_finish(void)
 {
-    finished = true;
+    traces_to_write_at_once = INT64_MAX;
     trace_drain_all();
 }
 
 void trace_after_fork(void)
 {
-    to_write_at_once = WRITTEN_AT_ONCE;
+    traces_to_write_at_once = most(traces_to_write_at_once, WRITTEN_AT_ONCE);
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         struct trace_ring *ring = thread->trace_ring;
         if (ring)

@@ -9,6 +9,7 @@
 #include "log/metrics.h"
 #include "log/sink.h"
 #include "log/trace.h"
+#include "log/trace_ring.h"
 #include "log/writer.h"
 #include "preload/aside.h"
 #include "preload/settings.h"
@@ -83,6 +84,7 @@ static void wake_writer(void *unused)
 
 struct naming {
     const struct call *launch;
+    const void *handle;
     bool accepted;
     const struct kernel_fields *fields;
 };
@@ -90,15 +92,17 @@ struct naming {
 static void learn_kernel(void *argument)
 {
     struct naming *naming = argument;
-    naming->fields = kernel_fields_learn(this_thread, naming->launch, naming->accepted);
+    naming->fields =
+        kernel_fields_learn(this_thread, naming->launch, naming->handle, naming->accepted);
 }
 
-static inline const struct kernel_fields *kernel_of(struct thread *thread, const struct call *call,
-                                                    bool accepted)
+static inline const struct kernel_fields *
+kernel_of(struct thread *thread, const struct route *route, const struct call *call, bool accepted)
 {
     if (call->role != ROLE_LAUNCH)
         return NULL;
-    struct naming naming = {call, accepted, kernel_fields_known(thread, call)};
+    const void *handle = argument_pointer(call, route->form->launch.kernel);
+    struct naming naming = {call, handle, accepted, kernel_fields_known(thread, handle)};
     if (UNLIKELY(!naming.fields))
         aside(thread, learn_kernel, &naming);
     return naming.fields;
@@ -120,7 +124,7 @@ static void print_call(void *call)
 /* At random, since a program's calls repeat with periods of their own. */
 static bool is_sampled(struct thread *thread)
 {
-    if (trace_sampling == 1)
+    if (LIKELY(trace_sampling == 1))
         return true;
     uint64_t dice = hash_mix(hash_mix(0, ++thread->dice), (uint64_t)thread->tid);
     return dice % trace_sampling == 0;
@@ -138,7 +142,7 @@ void observe_before(struct thread *thread, const struct route *route, const stru
     if (settings.flight) {
         if (UNLIKELY(!flight_is_ready(thread)))
             aside(thread, prepare_flight, thread);
-        flight_begin_call(thread, call, time_of_day(), kernel_of(thread, call, false));
+        flight_begin_call(thread, call, time_of_day(), kernel_of(thread, route, call, false));
     }
     seen->began = seen->traced ? processor_time() : 0;
 }
@@ -178,7 +182,7 @@ static inline void describe(struct thread *thread, const struct route *route,
         traced->has_shape = traced->shape.batch;
         return;
     }
-    traced->kernel = kernel_of(thread, call, !call->status);
+    traced->kernel = kernel_of(thread, route, call, !call->status);
     /* The configuration of a launch that failed may be anywhere. */
     if (!call->status) {
         launch_decode_accepted(call, &route->form->launch, &traced->launch);
