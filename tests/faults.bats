@@ -72,10 +72,12 @@ starved() {
 
 @test "findings follow a stderr that is redirected by dup, through libc's handle, or past libc" {
     local way
-    for way in 'os.close(2); libc.dup(opened(0))' 'C.CDLL("libc.so.6").dup2(opened(0), 2)' \
+    for way in 'os.close(2); libc.dup(opened(0))' 'os.close(2); by_handle.dup(opened(0))' \
+        'by_handle.dup2(opened(0), 2)' 'by_handle.dup3(opened(0), 2, 0)' \
+        'by_handle.'freopen{,64}'(b"redirected", b"w", C.c_void_p.in_dll(libc, "stderr"))' \
         'libc.syscall({"x86_64": 292, "aarch64": 24}[os.uname().machine], opened(os.O_APPEND), 2, 0)'; do
         rm -f redirected
-        calls 'import fcntl, os; libc = C.CDLL(None)
+        calls 'import fcntl, os; libc, by_handle = C.CDLL(None), C.CDLL("libc.so.6")
 def opened(flags):
     low = os.open("redirected", os.O_WRONLY | os.O_CREAT | flags)
     high = fcntl.fcntl(low, fcntl.F_DUPFD, 10); os.close(low)

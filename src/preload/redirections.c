@@ -30,21 +30,9 @@ EXPORT int dup(int from)
     return noted(NEXT(dup)(from));
 }
 
-static int dup2_hook(int from, int to)
-{
-    return noted(NEXT(dup2)(from, to));
-}
-
 EXPORT int dup2(int from, int to)
 {
-    return dup2_hook(from, to);
-}
-
-void *redirection_hook(void *handle, const char *name, const void *caller)
-{
-    return equal(name, "dup2") && resolve_lookup(handle, name, NULL, caller) == (void *)NEXT(dup2)
-               ? (void *)dup2_hook
-               : NULL;
+    return noted(NEXT(dup2)(from, to));
 }
 
 EXPORT int dup3(int from, int to, int flags)
@@ -60,4 +48,15 @@ EXPORT FILE *freopen(const char *path, const char *mode, FILE *stream)
 EXPORT FILE *freopen64(const char *path, const char *mode, FILE *stream)
 {
     return noted_stream(NEXT(freopen64)(path, mode, stream));
+}
+
+void *redirection_hook(void *handle, const char *name, const void *caller)
+{
+    static const char *const hooked[] = {"dup", "dup2", "dup3", "freopen", "freopen64"};
+    _Atomic(void *) uncached = NULL;
+    for (size_t i = 0; i < COUNT(hooked); i++)
+        if (equal(name, hooked[i]) &&
+            resolve_lookup(handle, name, NULL, caller) == next_definition(&uncached, name))
+            return own_export(name, NULL);
+    return NULL;
 }
