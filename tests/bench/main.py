@@ -6,7 +6,6 @@ COMMAND='PROGRAM ARGS...'  the program of gpu-command, which is run without a sh
 BUDGET=SECONDS             for each gpu part, with its start-up
 INSTANCES=N                processes for each mode, in gpu-others
 BATCH=N                    of gpu-training; at the default of 32, a large GPU waits for the host
-SHIM=1                     compare the default mode with the least shim, in place of the three modes
 PYTHON=PROGRAM             an interpreter that has PyTorch
 FLOOR=standins             rehearse the gpu parts on the CPU
 """

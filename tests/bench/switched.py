@@ -4,7 +4,7 @@ Two processes of one program differ by several per cent for good, which hides a 
 """
 
 import math
-import os
+import platform
 import random
 import signal
 import statistics
@@ -20,7 +20,7 @@ from workers import Failure
 # A shared host changes speed within some pairs, which gives their ratios long tails.
 RESAMPLES, TRIMMED, PATIENCE_SECONDS = 400, 1 / 3, 20
 # The tightest target needs the most turns.
-SHARES = dict(zip(CUWHY_MODES, (0.5, 0.3, 0.2), strict=True))
+SHARES = dict(zip(CUWHY_MODES, (0.6, 0.22, 0.18), strict=True))
 SWITCH_SYMBOLS = ("thunks", "thunk_routes", "bindings")
 OUT, IN, SHIM = signal.SIGUSR1, signal.SIGUSR2, signal.SIGRTMIN
 
@@ -89,33 +89,28 @@ def report_calls(part, worker, windows):
         fall_short(f"{part}: records were dropped, or the switch did not work")
 
 
-def compare_with_shim(part, worker, plan):
-    end = time.monotonic() + plan.seconds
-    try:
-        worker.warm_up(plan.warm_up, end)
-        rounds, _ = play_rounds(worker, plan, end, (OUT, SHIM, IN))
-    except Failure as failure:
-        fall_short(f"{part}: {failure}")
-        return
-    finally:
-        worker.kill()
-        worker.reap(0)
+def row_of(part, name, pairs, units_in_a_second, target=None):
+    figure, interval = ratio_of(pairs)
+    verdict = judge(f"{part}, {name}", figure, target, "{:.4f}", interval)
+    step = statistics.median(baseline for baseline, _ in pairs) * units_in_a_second
+    return [name, len(pairs), f"{step:.3f}", verdict, f"{total_ratio(pairs):.4f}"]
 
-    def cell(baseline, state):
-        figure, interval = ratio_of(pairs_of(rounds, baseline, state))
-        return judge(part, figure, None, "{:.4f}", interval)
 
-    paragraph(f"On {gpu_name()}, one process against itself.")
-    table(
-        ["rounds", "the least shim", "cuwhy", "cuwhy against the shim"],
-        [[len(rounds), cell(OUT, SHIM), cell(OUT, IN), cell(SHIM, IN)]],
-    )
+def rows_of(part, mode, rounds, units_in_a_second, target):
+    rows = [row_of(part, mode.name, pairs_of(rounds, OUT, IN), units_in_a_second, target)]
+    if SHIM in rounds[0]:
+        for name, states in ("the least shim", (OUT, SHIM)), ("default against it", (SHIM, IN)):
+            rows.append(row_of(part, name, pairs_of(rounds, *states), units_in_a_second))
+    return rows
+
+
+def states_for(mode):
+    """The shim is the floor under the default mode, and only one process can compare them."""
+    has_shim = mode == DEFAULT and platform.machine() == "x86_64"
+    return (OUT, IN, SHIM) if has_shim else (OUT, IN)
 
 
 def run(part, make_worker, plan, targets, unit, units_in_a_second):
-    if os.environ.get("SHIM"):
-        compare_with_shim(part, add_switch(make_worker(DEFAULT)), plan)
-        return
     start = time.monotonic()
     workers = [add_switch(make_worker(mode)) for mode in CUWHY_MODES]
     outcome, rows, traced = Outcome(list(workers)), [], None
@@ -125,7 +120,7 @@ def run(part, make_worker, plan, targets, unit, units_in_a_second):
         for worker in list(outcome.workers):
             try:
                 end = time.monotonic() + SHARES[worker.mode] * seconds_left
-                rounds, windows = play_rounds(worker, plan, end, (OUT, IN))
+                rounds, windows = play_rounds(worker, plan, end, states_for(worker.mode))
             except Failure as failure:
                 outcome.lose(worker, failure)
                 continue
@@ -133,22 +128,14 @@ def run(part, make_worker, plan, targets, unit, units_in_a_second):
             worker.reap(time.monotonic() + 3)
             worker.require_output()
             traced = (worker, windows) if worker.mode == TRACE else traced
-            pairs = pairs_of(rounds, OUT, IN)
-            figure, interval = ratio_of(pairs)
             target = None if REHEARSING else targets[worker.mode]
-            verdict = judge(f"{part}, {worker.mode.name}", figure, target, "{:.4f}", interval)
-            step = statistics.median(outside for outside, _ in pairs) * units_in_a_second
-            rows.append(
-                [worker.mode.name, len(pairs), f"{step:.3f}", verdict, f"{total_ratio(pairs):.4f}"]
-            )
+            rows += rows_of(part, worker.mode, rounds, units_in_a_second, target)
     finally:
         for worker in workers:
             worker.kill()
             worker.reap(0)
     paragraph(f"On {gpu_name()}, each process against itself.")
-    table(
-        ["mode", "pairs of turns", f"{unit}, switched out", "switched in [95%]", "untrimmed"], rows
-    )
+    table(["mode", "pairs of turns", f"{unit}, baseline", "ratio [95%]", "untrimmed"], rows)
     for mode, failure in outcome.failures.items():
         fall_short(f"{part}, {mode.name}: {failure}")
     if traced:
