@@ -71,10 +71,10 @@ starved() {
 }
 
 @test "findings follow a stderr that is redirected by dup, through libc's handle, or past libc" {
-    local way
+    local way reopening='(b"redirected", b"w", C.c_void_p.in_dll(libc, "stderr"))'
     for way in 'os.close(2); libc.dup(opened(0))' 'os.close(2); by_handle.dup(opened(0))' \
         'by_handle.dup2(opened(0), 2)' 'by_handle.dup3(opened(0), 2, 0)' \
-        'by_handle.'freopen{,64}'(b"redirected", b"w", C.c_void_p.in_dll(libc, "stderr"))' \
+        "by_handle.freopen$reopening" "by_handle.freopen64$reopening" \
         'libc.syscall({"x86_64": 292, "aarch64": 24}[os.uname().machine], opened(os.O_APPEND), 2, 0)'; do
         rm -f redirected
         calls 'import fcntl, os; libc, by_handle = C.CDLL(None), C.CDLL("libc.so.6")
