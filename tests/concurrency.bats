@@ -116,6 +116,14 @@ has_the_crowd() {
     same "$status $(log 'all_of("call")[0].backtrace[1].function')" "0 fail_once"
 }
 
+@test "a thread may fail while another is loading the unwinder, or Python" {
+    local loaded_before
+    for loaded_before in libc.so.6 libgcc_s.so.1; do
+        result_is_bare -- "$LOAD/half_loaded" "$loaded_before" "$LOAD/neighbours.so"
+        same "$status $(log 'all_of("call")[0].backtrace[1].function')" "0 fail_meanwhile"
+    done
+}
+
 @test "a program that closes every descriptor, or uses them all up, keeps its files and loses no record" {
     ulimit -n 256
     result_is_bare --trace --flight job.flight -- "$LOAD/descriptors" fail open close-all open fail close-all use-up fail close-all fail

@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "real/fork_guard.h"
+#include "real/relocated.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -80,7 +81,7 @@ bool object_at(const void *address, struct object *object)
 static bool has_soname(const struct object *object, void *context)
 {
     struct wanted *wanted = context;
-    if (!starts_with(elf_soname(object->elf), wanted->key))
+    if (!starts_with(elf_soname(object->elf), wanted->key) || !object_is_relocated(object))
         return false;
     *(struct object *)wanted->found = *object;
     return true;
@@ -117,7 +118,8 @@ const char *object_path(const struct object *object)
 static bool defines_symbol(const struct object *object, void *context)
 {
     struct wanted *wanted = context;
-    wanted->found = object_is_ours(object) ? NULL : elf_symbol(object->elf, wanted->key, NULL);
+    void *symbol = object_is_ours(object) ? NULL : elf_symbol(object->elf, wanted->key, NULL);
+    wanted->found = symbol && object_is_relocated(object) ? symbol : NULL;
     return wanted->found;
 }
 

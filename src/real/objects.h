@@ -27,9 +27,11 @@ bool objects_search(bool (*visit)(const struct object *object, void *context), v
 uint64_t objects_changes(void);
 
 bool object_at(const void *address, struct object *object);
-bool object_with_soname(const char *prefix, struct object *object);
 bool object_is_ours(const struct object *object);
 const char *object_path(const struct object *object);
+
+/* This and the lookups below pass over an object that another thread has yet to relocate. */
+bool object_with_soname(const char *prefix, struct object *object);
 
 /* The first definition in any object, for an optional neighbour such as the Python runtime. */
 void *loaded_symbol(const char *name);

@@ -3,7 +3,7 @@
 #include "base/names.h"
 #include "base/numbers.h"
 #include "real/fork_guard.h"
-#include "real/objects.h"
+#include "real/relocated.h"
 #include "stack/symbols.h"
 
 #include <execinfo.h>
@@ -31,7 +31,7 @@ static _Unwind_Reason_Code add_address(struct _Unwind_Context *frame, void *cont
 static bool unwind_with(const struct object *object, void *context)
 {
     struct unwinding *walk = context;
-    if (!starts_with(elf_soname(object->elf), "libgcc_s.so"))
+    if (!starts_with(elf_soname(object->elf), "libgcc_s.so") || !object_is_relocated(object))
         return false;
     __typeof__(_Unwind_Backtrace) *visit_frames =
         elf_symbol(object->elf, "_Unwind_Backtrace", NULL);

@@ -1,7 +1,7 @@
 #include "stack/python_runtime.h"
 
 #include "base/macros.h"
-#include "real/objects.h"
+#include "real/relocated.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -39,14 +39,22 @@ static void find_runtime(void)
         runtime.thread_state = loaded_symbol("PyGILState_GetThisThreadState");
 }
 
+static bool awaits_relocation(const struct object *object, void *unused)
+{
+    (void)unused;
+    return !object_is_relocated(object);
+}
+
 /* Runs inside objects_search, which leaves dlerror alone, counts loads and unloads for us, and
  * keeps libpython from being unmapped while we call it. */
 static bool ask_runtime(const struct object *first_object, void *context)
 {
     uint64_t changes = first_object->counts.loads + first_object->counts.unloads;
-    if (changes != runtime.loader_changes)
+    if (changes != runtime.loader_changes) {
+        /* Relocation changes no count, so an answer from before it must not be kept. */
+        runtime.loader_changes = objects_search(awaits_relocation, NULL) ? 0 : changes;
         find_runtime();
-    runtime.loader_changes = changes;
+    }
     if (runtime.thread_state)
         *(struct python_thread *)context = (struct python_thread){
             .layout = &runtime.layout,
