@@ -116,12 +116,38 @@ has_the_crowd() {
     same "$status $(log 'all_of("call")[0].backtrace[1].function')" "0 fail_once"
 }
 
-@test "a thread may fail while another is loading the unwinder, or Python" {
-    local loaded_before
+fails_during_a_load() {
+    local loaded_before library
     for loaded_before in libc.so.6 libgcc_s.so.1; do
-        result_is_bare -- "$LOAD/half_loaded" "$loaded_before" "$LOAD/neighbours.so"
-        same "$status $(log 'all_of("call")[0].backtrace[1].function')" "0 fail_meanwhile"
+        for library in neighbours.so neighbours-no-plt.so; do
+            result_is_bare -- "$LOAD/half_loaded" "$loaded_before" "$LOAD/$library"
+            same "$status $(log 'all_of("call")[0].backtrace[1].function')" "0 fail_meanwhile"
+        done
     done
+}
+
+# A copy of cuwhy that asks for _dl_find_object by a wrong name finds none, as before glibc 2.35.
+play_older_glibc() {
+    mkdir bin lib
+    cp "$CUWHY" bin
+    LC_ALL=C sed 's/_dl_find_object\x00/_dl_find_absent\x00/' "$LIBCUWHY" >lib/libcuwhy.so
+    grep -q _dl_find_absent lib/libcuwhy.so
+    CUWHY=$PWD/bin/cuwhy
+}
+
+@test "a thread may fail while another is loading the unwinder, or Python" {
+    fails_during_a_load
+}
+
+@test "a thread may fail during such a load where glibc does not say which objects are ready" {
+    play_older_glibc
+    fails_during_a_load
+}
+
+@test "there, a large library whose last import has a low address counts as ready" {
+    play_older_glibc
+    cuwhy "$LOAD/low_import"
+    same "$status ${out%%$'\n'*}" "0 Python was asked"
 }
 
 @test "a program that closes every descriptor, or uses them all up, keeps its files and loses no record" {

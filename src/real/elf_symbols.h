@@ -14,6 +14,18 @@ struct elf {
  * versions, a NULL version means the default one. A symbol without one matches any. */
 void *elf_symbol(struct elf elf, const char *name, const char *version);
 
+enum relocation {
+#ifdef __aarch64__
+    CALL_SLOT = R_AARCH64_JUMP_SLOT,
+    ADDRESS_SLOT = R_AARCH64_GLOB_DAT,
+    ADDRESS_IN_DATA = R_AARCH64_ABS64,
+#else
+    CALL_SLOT = R_X86_64_JUMP_SLOT,
+    ADDRESS_SLOT = R_X86_64_GLOB_DAT,
+    ADDRESS_IN_DATA = R_X86_64_64,
+#endif
+};
+
 struct elf_relocations {
     const ElfW(Rela) * first, *end;
     const ElfW(Sym) * symbols;

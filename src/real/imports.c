@@ -5,18 +5,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum relocation {
-#ifdef __aarch64__
-    CALL_SLOT = R_AARCH64_JUMP_SLOT,
-    ADDRESS_SLOT = R_AARCH64_GLOB_DAT,
-    ADDRESS_IN_DATA = R_AARCH64_ABS64,
-#else
-    CALL_SLOT = R_X86_64_JUMP_SLOT,
-    ADDRESS_SLOT = R_X86_64_GLOB_DAT,
-    ADDRESS_IN_DATA = R_X86_64_64,
-#endif
-};
-
 static const ElfW(Phdr) *
     segment_at(const struct object *object, ElfW(Word) type, uintptr_t address)
 {

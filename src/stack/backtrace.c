@@ -1,5 +1,6 @@
 #include "stack/backtrace.h"
 
+#include "base/clock.h"
 #include "base/names.h"
 #include "base/numbers.h"
 #include "real/fork_guard.h"
@@ -7,6 +8,7 @@
 #include "stack/symbols.h"
 
 #include <execinfo.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unwind.h>
 
@@ -16,6 +18,7 @@ struct unwinding {
     __typeof__(_Unwind_GetIP) *address_of;
     void **addresses;
     unsigned count;
+    bool awaits_relocation;
 };
 
 static _Unwind_Reason_Code add_address(struct _Unwind_Context *frame, void *context)
@@ -31,8 +34,11 @@ static _Unwind_Reason_Code add_address(struct _Unwind_Context *frame, void *cont
 static bool unwind_with(const struct object *object, void *context)
 {
     struct unwinding *walk = context;
-    if (!starts_with(elf_soname(object->elf), "libgcc_s.so") || !object_is_relocated(object))
+    if (!starts_with(elf_soname(object->elf), "libgcc_s.so"))
         return false;
+    walk->awaits_relocation = !object_is_relocated(object);
+    if (walk->awaits_relocation)
+        return true;
     __typeof__(_Unwind_Backtrace) *visit_frames =
         elf_symbol(object->elf, "_Unwind_Backtrace", NULL);
     walk->address_of = elf_symbol(object->elf, "_Unwind_GetIP", NULL);
@@ -41,13 +47,25 @@ static bool unwind_with(const struct object *object, void *context)
     return walk->count;
 }
 
+/* Limited, since the thread that relocates may be this one, or lost in a fork. */
+static bool wait_for_relocation(void)
+{
+    static atomic_int milliseconds_left = 2000;
+    if (milliseconds_left <= 0)
+        return false;
+    milliseconds_left--;
+    nanosleep(&(struct timespec){.tv_nsec = MILLISECOND}, NULL);
+    return true;
+}
+
 /* glibc's backtrace first opens GCC's unwinder, loaded or not. That takes memory, a descriptor and
  * the loader's lock, which a constructor that waits for this thread would be holding. */
 static unsigned unwind(void **addresses)
 {
     struct unwinding walk = {.addresses = addresses};
-    if (objects_search(unwind_with, &walk))
-        return walk.count;
+    while (objects_search(unwind_with, &walk))
+        if (!walk.awaits_relocation || !wait_for_relocation())
+            return walk.count;
     fork_guard_enter();
     int count = backtrace(addresses, BACKTRACE_LIMIT);
     fork_guard_leave();

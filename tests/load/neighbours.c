@@ -2,6 +2,13 @@
  */
 #include <stdlib.h>
 
+void await_the_failure(void);
+
+__attribute__((constructor)) static void start(void)
+{
+    await_the_failure();
+}
+
 const char *Py_GetVersion(void)
 {
     return getenv("NO_SUCH_VARIABLE") ? "" : "0.0";
