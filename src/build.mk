@@ -17,7 +17,7 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) \
 	-fPIC -fsigned-char -fvisibility=hidden -fasynchronous-unwind-tables -MMD -MP -c -o $@ $<
 
 # Linked in and hidden, so that the program's own copies are never replaced.
-PRIVATE_LIBRARIES := $(OBJ)/libbacktrace.a -l:libsupc++.a -Wl,--exclude-libs,ALL
+PRIVATE_LIBRARIES := $(OBJ)/libbacktrace.a -l:libsupc++.a -l:libgcc_eh.a -Wl,--exclude-libs,ALL
 SYSTEM_LIBRARIES := -ldl -pthread
 
 $(BUILD)/lib/libcuwhy.so: $(PRELOAD_OBJECTS) $(LOWER_OBJECTS) $(OBJ)/libbacktrace.a \

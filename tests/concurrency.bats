@@ -116,6 +116,13 @@ has_the_crowd() {
     same "$status $(log 'all_of("call")[0].backtrace[1].function')" "0 fail_once"
 }
 
+@test "a constructor may wait for a thread that fails where no unwinder is loaded, and none is brought in" {
+    standins_only "the real driver may bring an unwinder"
+    LD_DEBUG=files LD_DEBUG_OUTPUT=loads result_is_bare -- "$LOAD/half_loaded" "$LOAD/awaits_failure.so"
+    same "$status $(log 'all_of("call")[0].backtrace[1].function')" "0 fail_meanwhile"
+    same "$(grep -lF awaits_failure.so loads.* | xargs grep -hc libgcc_s | xargs)" "0 0"
+}
+
 fails_during_a_load() {
     local loaded_before library
     for loaded_before in libc.so.6 libgcc_s.so.1; do
@@ -130,7 +137,9 @@ fails_during_a_load() {
 play_older_glibc() {
     mkdir bin lib
     cp "$CUWHY" bin
-    LC_ALL=C sed 's/_dl_find_object\x00/_dl_find_absent\x00/' "$LIBCUWHY" >lib/libcuwhy.so
+    objcopy --dump-section .rodata=constants "$LIBCUWHY" lib/libcuwhy.so
+    LC_ALL=C sed -i 's/_dl_find_object\x00/_dl_find_absent\x00/' constants
+    objcopy --update-section .rodata=constants lib/libcuwhy.so
     grep -q _dl_find_absent lib/libcuwhy.so
     CUWHY=$PWD/bin/cuwhy
 }

@@ -1,14 +1,11 @@
 #include "stack/backtrace.h"
 
-#include "base/clock.h"
 #include "base/names.h"
 #include "base/numbers.h"
 #include "real/fork_guard.h"
 #include "real/relocated.h"
 #include "stack/symbols.h"
 
-#include <execinfo.h>
-#include <stdatomic.h>
 #include <string.h>
 #include <unwind.h>
 
@@ -18,7 +15,6 @@ struct unwinding {
     __typeof__(_Unwind_GetIP) *address_of;
     void **addresses;
     unsigned count;
-    bool awaits_relocation;
 };
 
 static _Unwind_Reason_Code add_address(struct _Unwind_Context *frame, void *context)
@@ -34,11 +30,8 @@ static _Unwind_Reason_Code add_address(struct _Unwind_Context *frame, void *cont
 static bool unwind_with(const struct object *object, void *context)
 {
     struct unwinding *walk = context;
-    if (!starts_with(elf_soname(object->elf), "libgcc_s.so"))
+    if (!starts_with(elf_soname(object->elf), "libgcc_s.so") || !object_is_relocated(object))
         return false;
-    walk->awaits_relocation = !object_is_relocated(object);
-    if (walk->awaits_relocation)
-        return true;
     __typeof__(_Unwind_Backtrace) *visit_frames =
         elf_symbol(object->elf, "_Unwind_Backtrace", NULL);
     walk->address_of = elf_symbol(object->elf, "_Unwind_GetIP", NULL);
@@ -47,29 +40,19 @@ static bool unwind_with(const struct object *object, void *context)
     return walk->count;
 }
 
-/* Limited, since the thread that relocates may be this one, or lost in a fork. */
-static bool wait_for_relocation(void)
-{
-    static atomic_int milliseconds_left = 2000;
-    if (milliseconds_left <= 0)
-        return false;
-    milliseconds_left--;
-    nanosleep(&(struct timespec){.tv_nsec = MILLISECOND}, NULL);
-    return true;
-}
-
-/* glibc's backtrace first opens GCC's unwinder, loaded or not. That takes memory, a descriptor and
- * the loader's lock, which a constructor that waits for this thread would be holding. */
+/* The program's unwinder comes first, as it knows the code that a JIT has registered. Without one,
+ * our linked-in copy serves: glibc's backtrace would open one under the loader's lock, which a
+ * constructor that waits for this thread holds. */
 static unsigned unwind(void **addresses)
 {
     struct unwinding walk = {.addresses = addresses};
-    while (objects_search(unwind_with, &walk))
-        if (!walk.awaits_relocation || !wait_for_relocation())
-            return walk.count;
+    if (objects_search(unwind_with, &walk))
+        return walk.count;
+    walk.address_of = _Unwind_GetIP;
     fork_guard_enter();
-    int count = backtrace(addresses, BACKTRACE_LIMIT);
+    _Unwind_Backtrace(add_address, &walk);
     fork_guard_leave();
-    return (unsigned)count;
+    return walk.count;
 }
 
 void backtrace_take(struct backtrace *trace, void *return_address)

@@ -3,7 +3,7 @@ LOAD_CALLERS := $(addprefix $(LOAD)/,busy descriptors exhausted forking half_loa
 	odd_places odd_places.so waits_in_constructor.so)
 
 test-programs: $(LOAD_CALLERS) $(addprefix $(LOAD)/,reloading starve.so interposer.so neighbours.so \
-	neighbours-no-plt.so)
+	neighbours-no-plt.so awaits_failure.so)
 
 $(LOAD_CALLERS): tests/load/calls.h
 $(LOAD_CALLERS): links = $(call example_libraries,cublas cublasLt)
