@@ -118,9 +118,16 @@ has_the_crowd() {
 
 @test "a constructor may wait for a thread that fails where no unwinder is loaded, and none is brought in" {
     standins_only "the real driver may bring an unwinder"
+    not_under "address thread undefined" "the sanitizer's runtime brings the unwinder"
     LD_DEBUG=files LD_DEBUG_OUTPUT=loads result_is_bare -- "$LOAD/half_loaded" "$LOAD/awaits_failure.so"
     same "$status $(log 'all_of("call")[0].backtrace[1].function')" "0 fail_meanwhile"
     same "$(grep -lF awaits_failure.so loads.* | xargs grep -hc libgcc_s | xargs)" "0 0"
+}
+
+@test "a backtrace passes through generated code that the program has registered" {
+    [[ $HOSTTYPE == x86_64 ]] || skip "the generated code is x86-64"
+    result_is_bare -- "$LOAD/jit"
+    same "$status $(log 'all_of("call")[0].backtrace | map(.function) | [.[1], .[3]]')" '0 ["fail_once","main"]'
 }
 
 fails_during_a_load() {

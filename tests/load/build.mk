@@ -1,6 +1,6 @@
 LOAD := $(PROGRAMS)/load
-LOAD_CALLERS := $(addprefix $(LOAD)/,busy descriptors exhausted forking half_loaded leaving low_import \
-	odd_places odd_places.so waits_in_constructor.so)
+LOAD_CALLERS := $(addprefix $(LOAD)/,busy descriptors exhausted forking half_loaded jit leaving \
+	low_import odd_places odd_places.so waits_in_constructor.so)
 
 test-programs: $(LOAD_CALLERS) $(addprefix $(LOAD)/,reloading starve.so interposer.so neighbours.so \
 	neighbours-no-plt.so awaits_failure.so)
@@ -10,7 +10,7 @@ $(LOAD_CALLERS): links = $(call example_libraries,cublas cublasLt)
 $(LOAD)/odd_places: $(LOAD)/odd_places.so
 $(LOAD)/odd_places: private links += -Wl,--no-as-needed $(abspath $@).so
 # The real cuBLAS needs the unwinder, and the stand-in does not.
-$(LOAD)/waits_in_constructor.so: links += -Wl,--no-as-needed -lgcc_s
+$(LOAD)/jit $(LOAD)/waits_in_constructor.so: links += -Wl,--no-as-needed -lgcc_s
 $(LOAD)/low_import: $(LOAD)/low_import.so
 $(LOAD)/low_import: private links += -no-pie -Wl,--no-as-needed $(abspath $@).so
 $(LOAD)/low_import.so: links = -Wl,-z,now

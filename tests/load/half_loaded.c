@@ -8,7 +8,7 @@
 
 static sem_t relocating, failed;
 
-/* For slow_to_relocate.so. It cannot wait for the failure, which may wait for relocation. */
+/* Lets the other thread fail. Only a pause, as a real driver may need the loader's locks. */
 void hold_up_the_loader(void)
 {
     sem_post(&relocating);
