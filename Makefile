@@ -33,7 +33,7 @@ include scripts/package.mk
 # Set-up may bring a toolkit, which only a new make can see.
 BUILD_AFTER_SETUP = $(MAKE) --no-print-directory -s -j$(shell nproc)
 TEST_ENVIRONMENT = BUILD="$(abspath $(BUILD))" CUDA_ROOT="$(CUDA_ROOT)" CUDA_LIB="$(CUDA_LIB)"
-TESTS ?= $(wildcard tests/*.bats)
+TESTS ?= $(filter-out tests/gpu/%,$(wildcard tests/*/*.bats))
 GPU_TESTS ?= $(wildcard tests/gpu/*.bats)
 
 setup:

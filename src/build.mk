@@ -6,8 +6,8 @@ FOREIGN_SOURCES := $(foreach other,$(filter-out $(PROCESSOR),x86_64 aarch64),%.$
 sources_of = $(filter-out $(FOREIGN_SOURCES),$(wildcard $(foreach layer,$1,src/$(layer)/*.[cS])))
 objects_of = $(patsubst src/%,$(OBJ)/%.o,$(call sources_of,$1))
 
-LOWER_LAYERS := rules rewrite log decode state stack real api base
-PRELOAD_OBJECTS := $(call objects_of,preload)
+LOWER_LAYERS := rules rewrite output decode state devcode stack loader api util
+PRELOAD_OBJECTS := $(call objects_of,interpose pipeline)
 CLI_OBJECTS := $(call objects_of,cli)
 LOWER_OBJECTS := $(call objects_of,$(LOWER_LAYERS)) $(OBJ)/table.o
 
@@ -25,10 +25,10 @@ PRIVATE_LIBRARIES := $(OBJ)/libbacktrace.a -l:libsupc++.a $(or $(UNWINDER),-l:li
 SYSTEM_LIBRARIES := -ldl -pthread
 
 $(BUILD)/lib/libcuwhy.so: $(PRELOAD_OBJECTS) $(LOWER_OBJECTS) $(OBJ)/libbacktrace.a \
-		src/preload/versions.map
+		src/interpose/versions.map
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) $(PRIVATE_LIBRARIES) \
-		-Wl,-soname,libcuwhy.so,--version-script=src/preload/versions.map \
+		-Wl,-soname,libcuwhy.so,--version-script=src/interpose/versions.map \
 		-Wl,-z,defs,-z,now,-z,nodelete $(SYSTEM_LIBRARIES)
 
 $(OBJ)/liblower.a: $(LOWER_OBJECTS)
@@ -39,17 +39,13 @@ $(BUILD)/bin/cuwhy: $(CLI_OBJECTS) $(OBJ)/liblower.a $(OBJ)/libbacktrace.a
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $(CLI_OBJECTS) $(OBJ)/liblower.a $(PRIVATE_LIBRARIES) \
 		$(SYSTEM_LIBRARIES)
 
-REPORT_FILES := $(patsubst src/%,$(BUILD)/lib/cuwhy/%,$(wildcard src/report/*.py src/report/*.css))
+PYTHON_FILES := $(patsubst src/python/%,$(BUILD)/lib/cuwhy/report/%, \
+	$(wildcard src/python/*.py src/python/*.css src/python/repro/*.py))
 
-all: $(REPORT_FILES)
+all: $(PYTHON_FILES) $(addprefix $(BUILD)/lib/cuwhy/api/,signatures.txt enums.txt)
 
-$(BUILD)/lib/cuwhy/report/%: src/report/%
+$(BUILD)/lib/cuwhy/report/%: src/python/%
 	@install -D -m 644 $< $@
-
-REPRO_FILES := $(patsubst src/%,$(BUILD)/lib/cuwhy/%,$(wildcard src/report/repro/*.py) \
-	src/api/signatures.txt src/api/enums.txt)
-
-all: $(REPRO_FILES)
 
 $(BUILD)/lib/cuwhy/api/%: src/api/%
 	@install -D -m 644 $< $@
@@ -67,7 +63,7 @@ $(OBJ)/table.c $(OBJ)/exports.inc: $(API_TABLES)
 	@mkdir -p $(@D)
 	awk -v part=$(basename $(@F)) -v processor=$(PROCESSOR) -f $^ > $@
 
-$(OBJ)/preload/entry.$(PROCESSOR).S.o: $(OBJ)/exports.inc
+$(OBJ)/interpose/trampoline.$(PROCESSOR).S.o: $(OBJ)/exports.inc
 
 PAGES := $(sort $(wildcard src/rules/pages/*.md))
 
@@ -83,7 +79,7 @@ $(OBJ)/kernels.inc: $(sort $(wildcard src/rewrite/kernels/*.ptx))
 	@mkdir -p $(@D)
 	$(AS_C_STRING) $^ > $@
 
-$(OBJ)/rewrite/move.c.o: $(OBJ)/kernels.inc
+$(OBJ)/rewrite/copy.c.o: $(OBJ)/kernels.inc
 
 docs/rules.md: $(BUILD)/bin/cuwhy
 	$< explain --all > $@

@@ -1,10 +1,10 @@
 #include "api/call.h"
 
 #include "api/enums.h"
-#include "base/names.h"
-#include "base/peek.h"
+#include "util/names.h"
+#include "util/safe_read.h"
 
-HOT int64_t argument_integer(const struct call *call, const struct parameter *parameter)
+int64_t argument_integer(const struct call *call, const struct parameter *parameter)
 {
     uint64_t word = call->frame[parameter->word];
     switch (parameter->type.pointer_depth ? KIND_HANDLE : parameter->type.kind) {
@@ -49,7 +49,7 @@ void *call_pointer(const struct call *call, const char *names)
     return parameter ? argument_pointer(call, parameter) : NULL;
 }
 
-HOT void argument_dim3(const struct call *call, const struct parameter *parameter, uint32_t xyz[3])
+void argument_dim3(const struct call *call, const struct parameter *parameter, uint32_t xyz[3])
 {
     memcpy(xyz, call->frame + parameter->word, 3 * sizeof *xyz);
 }
@@ -77,7 +77,7 @@ void argument_describe(const struct call *call, const struct parameter *paramete
     int64_t value = argument_integer(call, parameter);
     char string[256];
     if (type.kind == KIND_CHAR && type.pointer_depth == 1 && type.constant &&
-        peek_string(string, sizeof string, argument_pointer(call, parameter))) {
+        safe_read_string(string, sizeof string, argument_pointer(call, parameter))) {
         text_format(text, "\"%s\"", string);
     } else if (is_pointer(type)) {
         value ? text_hex(text, (uint64_t)value) : text_add(text, "NULL");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/roles.h"
-#include "base/text.h"
+#include "util/text.h"
 
 #include <string.h>
 

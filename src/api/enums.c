@@ -1,6 +1,6 @@
 #include "api/enums.h"
 
-#include "base/names.h"
+#include "util/names.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>

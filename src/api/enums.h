@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/table.h"
-#include "base/text.h"
+#include "util/text.h"
 
 extern const uint8_t enum_CUresult, enum_cublasComputeType_t, enum_cublasOperation_t,
     enum_cublasSideMode_t, enum_cublasStatus_t, enum_cudaDataType_t, enum_cudaError_t,

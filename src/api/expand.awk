@@ -47,7 +47,7 @@ BEGIN {
     versions["cublasLt"] = "libcublasLt.so.11 libcublasLt.so.12 libcublasLt.so.13"
     versions["cusolver"] = "libcusolver.so.10 libcusolver.so.11 libcusolver.so.12"
     versions["cudart"] = "libcudart.so.11.0 libcudart.so.12 libcudart.so.13"
-    # The driver's symbols have no versions, and so cannot be exported safely: see preload/adopt.h.
+    # The driver's symbols have no versions, and so cannot be exported safely: see interpose/got_patching.h.
 }
 
 /^#/ { next }

@@ -1,7 +1,7 @@
 #include "api/families.h"
 
-#include "base/names.h"
-#include "base/text.h"
+#include "util/names.h"
+#include "util/text.h"
 
 static const struct family families[] = {
 #include "api/families.def"

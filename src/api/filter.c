@@ -1,6 +1,6 @@
 #include "api/filter.h"
 
-#include "base/names.h"
+#include "util/names.h"
 
 struct term {
     bool excludes;

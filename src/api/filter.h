@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/table.h"
-#include "base/text.h"
+#include "util/text.h"
 
 bool filter_admits(const char *list, const struct function *function);
 

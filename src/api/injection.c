@@ -1,7 +1,7 @@
 #include "api/injection.h"
 
 #include "api/enums.h"
-#include "base/names.h"
+#include "util/names.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "base/options.h"
+#include "util/options.h"
 
 #include <stdatomic.h>
 

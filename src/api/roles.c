@@ -1,8 +1,8 @@
 #include "api/roles.h"
 
 #include "api/families.h"
-#include "base/macros.h"
-#include "base/names.h"
+#include "util/macros.h"
+#include "util/names.h"
 
 /* The first match counts. */
 static const struct {
@@ -18,9 +18,9 @@ static const struct {
                          "cuKernelGetFunction"},
     {ROLE_ALLOCATE, "cuMemAlloc* cuMemHostAlloc cuMemCreate cuDevicePrimaryCtxRetain"},
     {ROLE_POLL, "cuStreamQuery* cuEventQuery"},
-    {ROLE_CONTEXT_WAIT, "cuCtxSynchronize*"},
-    {ROLE_STREAM_WAIT, "cuStreamSynchronize cuMemcpyDtoH_v2"},
-    {ROLE_WAIT, "cu*Synchronize* cuMemcpyDtoH* cuMemcpy cuMemcpy_ptds"},
+    {ROLE_CONTEXT_SYNC, "cuCtxSynchronize*"},
+    {ROLE_STREAM_SYNC, "cuStreamSynchronize cuMemcpyDtoH_v2"},
+    {ROLE_SYNC, "cu*Synchronize* cuMemcpyDtoH* cuMemcpy cuMemcpy_ptds"},
     {ROLE_HANDLE_CREATE, "cublasCreate_v2 cublas[LX]tCreate cusolver??Create"},
     {ROLE_HANDLE_DESTROY, "cublasDestroy_v2 cublas[LX]tDestroy cusolver??Destroy"},
     {ROLE_POINTER_MODE, "cublasSetPointerMode_v2"},

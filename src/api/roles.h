@@ -14,10 +14,10 @@ enum role {
     ROLE_SOLVE, /* leaves `info` on the device */
 
     ROLE_ALLOCATE,
-    ROLE_WAIT,
-    ROLE_STREAM_WAIT, /* for all of one stream's work */
+    ROLE_SYNC,
+    ROLE_STREAM_SYNC, /* for all of one stream's work */
     ROLE_POLL,
-    ROLE_CONTEXT_WAIT,
+    ROLE_CONTEXT_SYNC,
     ROLE_PROC_ADDRESS,
     ROLE_CONTEXT_END,
     ROLE_MODULE_LOAD,
@@ -41,13 +41,13 @@ static inline bool role_uses_gpu(enum role role)
     return role >= ROLE_COMPUTE && role <= ROLE_SOLVE;
 }
 
-static inline bool role_is_wait(enum role role)
+static inline bool role_is_sync(enum role role)
 {
-    return role >= ROLE_WAIT && role <= ROLE_CONTEXT_WAIT;
+    return role >= ROLE_SYNC && role <= ROLE_CONTEXT_SYNC;
 }
 
 /* Whether there is more to do even when the call succeeds. */
-static inline bool role_is_followed(enum role role)
+static inline bool role_is_tracked(enum role role)
 {
     return role >= ROLE_SOLVE;
 }

@@ -1,7 +1,7 @@
 #include "api/table.h"
 
-#include "base/names.h"
-#include "base/text.h"
+#include "util/names.h"
+#include "util/text.h"
 
 const struct function *function_find(const char *name)
 {

@@ -1,7 +1,7 @@
 #include "api/types.h"
 
 #include "api/enums.h"
-#include "base/names.h"
+#include "util/names.h"
 
 #include <cublas_v2.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/table.h"
-#include "base/text.h"
+#include "util/text.h"
 
 enum { TYPE_UNKNOWN = INT32_MIN };
 

@@ -1,9 +1,9 @@
 #include "cli/blind_spots.h"
 
-#include "base/embedded.h"
-#include "base/names.h"
 #include "cli/doctor_file.h"
-#include "log/paragraph.h"
+#include "loader/embedded.h"
+#include "output/paragraph.h"
+#include "util/names.h"
 
 #include <limits.h>
 #include <stdlib.h>

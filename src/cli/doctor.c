@@ -1,11 +1,11 @@
 #include "cli/doctor.h"
 
-#include "base/names.h"
 #include "cli/doctor_code.h"
 #include "cli/doctor_libraries.h"
 #include "cli/doctor_print.h"
 #include "cli/doctor_release.h"
 #include "cli/usage.h"
+#include "util/names.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "cli/doctor_code.h"
 
-#include "base/embedded.h"
-#include "base/names.h"
 #include "cli/doctor_print.h"
+#include "loader/embedded.h"
+#include "util/names.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* The device code in a file, and whether a GPU can run it. */
 #pragma once
 
-#include "base/fatbin.h"
 #include "cli/doctor_file.h"
+#include "devcode/fatbin.h"
 
 struct device_code {
     struct targets all;

@@ -1,10 +1,10 @@
 #include "cli/doctor_libraries.h"
 
-#include "base/names.h"
 #include "cli/doctor_code.h"
 #include "cli/doctor_print.h"
 #include "cli/doctor_release.h"
-#include "real/release.h"
+#include "loader/release.h"
+#include "util/names.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* The rows about cuBLAS, cuBLASLt, cuSOLVER and the CUDA runtime. */
 #pragma once
 
-#include "base/text.h"
 #include "cli/doctor_machine.h"
+#include "util/text.h"
 
 /* Those that a program with no search path of its own would get. */
 void report_system_libraries(void);

@@ -1,10 +1,10 @@
 #include "cli/doctor_machine.h"
 
-#include "base/names.h"
 #include "cli/doctor_print.h"
 #include "cli/doctor_release.h"
-#include "real/driver.h"
+#include "loader/driver.h"
 #include "state/device.h"
+#include "util/names.h"
 
 #include <dlfcn.h>
 #include <limits.h>

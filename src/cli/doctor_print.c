@@ -1,7 +1,7 @@
 #include "cli/doctor_print.h"
 
 #include "cli/usage.h"
-#include "log/paragraph.h"
+#include "output/paragraph.h"
 
 #include <stdio.h>
 #include <stdlib.h>

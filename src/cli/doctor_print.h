@@ -1,7 +1,7 @@
 /* The doctor's output. Names come from files, so control characters are escaped. */
 #pragma once
 
-#include "base/macros.h"
+#include "util/macros.h"
 
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 #include "cli/doctor_release.h"
 
-#include "base/names.h"
-#include "real/release.h"
+#include "loader/release.h"
+#include "util/names.h"
 
 #include <dirent.h>
 #include <dlfcn.h>

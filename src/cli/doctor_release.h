@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/table.h"
-#include "base/text.h"
 #include "cli/doctor_search.h"
+#include "util/text.h"
 
 #define DRIVER_SONAME "libcuda.so.1"
 

@@ -1,9 +1,9 @@
 #include "cli/doctor_search.h"
 
-#include "base/names.h"
-#include "base/text.h"
 #include "cli/doctor_cache.h"
 #include "cli/doctor_print.h"
+#include "util/names.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <dirent.h>

@@ -1,8 +1,8 @@
 #include "cli/explain.h"
 
 #include "api/enums.h"
-#include "base/names.h"
 #include "cli/usage.h"
+#include "util/names.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "cli/installed.h"
 
-#include "base/names.h"
 #include "cli/usage.h"
+#include "util/names.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 /* Adds the real path of the folder with libcuwhy.so and cuwhy/, which is found relative to the
  * command. Exits with 125 where `needed` is not in it. */

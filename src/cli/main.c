@@ -1,8 +1,8 @@
-#include "base/names.h"
 #include "cli/doctor.h"
 #include "cli/explain.h"
 #include "cli/report.h"
 #include "cli/run.h"
+#include "util/names.h"
 
 int main(int count, char **arguments)
 {

@@ -6,8 +6,8 @@
  * Whoever can replace the link can run code in the program, so every folder above it is checked. */
 #include "cli/preload_path.h"
 
-#include "base/names.h"
-#include "base/numbers.h"
+#include "util/names.h"
+#include "util/numbers.h"
 
 #include <errno.h>
 #include <inttypes.h>

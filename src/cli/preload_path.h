@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 /* Whether LD_PRELOAD can hold this path. */
 bool can_be_preloaded(const char *path);

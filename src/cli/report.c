@@ -1,9 +1,9 @@
-/* report and repro are the Python package in src/report; this finds it and becomes python3. */
+/* report and repro are the Python package in src/python; this finds it and becomes python3. */
 #include "cli/report.h"
 
-#include "base/text.h"
 #include "cli/installed.h"
 #include "cli/usage.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -2,15 +2,15 @@
 
 #include "api/filter.h"
 #include "api/injection.h"
-#include "base/log_path.h"
-#include "base/names.h"
-#include "base/options.h"
 #include "cli/blind_spots.h"
 #include "cli/installed.h"
 #include "cli/preload_path.h"
 #include "cli/usage.h"
-#include "log/paragraph.h"
+#include "output/paragraph.h"
 #include "rules/rules.h"
+#include "util/log_path.h"
+#include "util/names.h"
+#include "util/options.h"
 
 #include <errno.h>
 #include <getopt.h>

@@ -1,7 +1,7 @@
 #include "cli/usage.h"
 
-#include "base/options.h"
-#include "log/paragraph.h"
+#include "output/paragraph.h"
+#include "util/options.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/macros.h"
+#include "util/macros.h"
 
 enum { EXIT_USAGE = 2 };
 

@@ -1,6 +1,6 @@
 #include "decode/combinations.h"
 
-#include "base/names.h"
+#include "util/names.h"
 
 #include <cublas_v2.h>
 

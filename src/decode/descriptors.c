@@ -1,9 +1,9 @@
 #include "decode/descriptors.h"
 
 #include "api/enums.h"
-#include "base/names.h"
-#include "base/peek.h"
-#include "real/objects.h"
+#include "loader/objects.h"
+#include "util/names.h"
+#include "util/safe_read.h"
 
 #include <cublasLt.h>
 

@@ -1,9 +1,9 @@
 #include "decode/extent.h"
 
 #include "api/enums.h"
-#include "base/names.h"
-#include "base/numbers.h"
-#include "base/peek.h"
+#include "util/names.h"
+#include "util/numbers.h"
+#include "util/safe_read.h"
 
 #include <stdlib.h>
 
@@ -12,9 +12,9 @@ static bool array_element(const struct call *call, const struct parameter *array
 {
     const void *start = argument_pointer(call, array);
     if (array->type.kind == KIND_I64)
-        return peek(value, bytes_past(start, (size_t)index * sizeof *value), sizeof *value);
+        return safe_read(value, bytes_past(start, (size_t)index * sizeof *value), sizeof *value);
     int32_t narrow = 0;
-    bool read = peek(&narrow, bytes_past(start, (size_t)index * sizeof narrow), sizeof narrow);
+    bool read = safe_read(&narrow, bytes_past(start, (size_t)index * sizeof narrow), sizeof narrow);
     *value = narrow;
     return read;
 }

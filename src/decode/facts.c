@@ -1,15 +1,15 @@
 #include "decode/facts.h"
 
-#include "base/clock.h"
-#include "base/names.h"
-#include "base/numbers.h"
-#include "base/peek.h"
 #include "decode/matmul.h"
 #include "decode/scalars.h"
 #include "decode/stream.h"
-#include "real/static_copy.h"
+#include "loader/static_copy.h"
 #include "stack/symbols.h"
 #include "state/capture.h"
+#include "util/clock.h"
+#include "util/names.h"
+#include "util/numbers.h"
+#include "util/safe_read.h"
 
 #include <string.h>
 
@@ -42,7 +42,7 @@ bool call_is_captured(const struct call *call)
     if (!capture_is_under_way() || call->role == ROLE_CAPTURE_BEGIN)
         return false;
     bool used = !call->status &&
-                (call->function->library >= LIBRARY_CUDART || this_thread->evidence.launches);
+                (call->function->library >= LIBRARY_CUDART || this_thread->nested.launches);
     return (used ? call_stream_unchecked : call_stream)(call, &stream) &&
            stream_is_capturing(stream);
 }
@@ -61,15 +61,14 @@ void facts_begin(struct facts *facts, const struct call *call, const struct thre
 
 static void gather_inner(struct facts *facts, const struct thread *thread)
 {
-    unsigned first = thread->evidence.failure_count > INNER_LIMIT
-                         ? thread->evidence.failure_count - INNER_LIMIT
-                         : 0;
+    unsigned first =
+        thread->nested.failure_count > INNER_LIMIT ? thread->nested.failure_count - INNER_LIMIT : 0;
     facts->inner_count = 0;
     facts->driver_failure = facts->call->function->library == LIBRARY_CUDA ? facts->call : NULL;
-    facts->launched_inside = thread->evidence.launches;
+    facts->launched_inside = thread->nested.launches;
     facts->injection = facts->call->injected;
-    for (unsigned i = first; i < thread->evidence.failure_count; i++) {
-        const struct call *inner = &thread->evidence.failures[i % INNER_LIMIT].call;
+    for (unsigned i = first; i < thread->nested.failure_count; i++) {
+        const struct call *inner = &thread->nested.failures[i % INNER_LIMIT].call;
         facts->inner[facts->inner_count++] = inner;
         if (!facts->injection)
             facts->injection = inner->injected;
@@ -88,7 +87,7 @@ static void name_missing_kernel(struct facts *facts)
         return;
     void *handle = checked_kernel(failure, call_pointer(failure, "f kernel function hfunc"));
     if (failure->role == ROLE_KERNEL_LOOKUP &&
-        peek_string(symbol, sizeof symbol, call_pointer(failure, "name")))
+        safe_read_string(symbol, sizeof symbol, call_pointer(failure, "name")))
         kernel_set_name(&facts->kernel, symbol);
     else if (handle)
         kernel_set_name(&facts->kernel, kernel_symbol(handle));
@@ -123,7 +122,7 @@ static void gather_from_host_stub(struct facts *facts)
         symbols_visit(stub, name_from_stub, &facts->kernel);
     if (facts->call->status != CUDA_ERROR_NO_BINARY_FOR_GPU)
         return;
-    device_code_survey(stub, facts->device.sm, &code);
+    device_code_scan(stub, facts->device.sm, &code);
     facts->module_known = code.fatbins;
     copy_text(facts->module.path, sizeof facts->module.path, code.path);
     /* Where some of its fatbins do run, the list would not say what this one lacks. */
@@ -146,18 +145,18 @@ static void gather_failure(struct facts *facts, const struct thread *thread)
     name_missing_kernel(facts);
     if (facts->call->function->library == LIBRARY_CUDA &&
         facts->call->status == CUDA_ERROR_INVALID_VALUE)
-        placement_of_copy(facts->call, &facts->placement);
+        pointers_check_copy(facts->call, &facts->bad_pointer);
     problem_apply_host_scalars(facts->call, &facts->problem);
     if (problem_is(&facts->problem, "matmul"))
         matmul_try_algorithm(facts->call, &facts->problem);
-    facts->earlier = history_last();
+    facts->earlier = last_failure_get();
     facts->swallowed = thread->swallowed;
     facts->module_known = facts->driver_failure && module_of(facts->driver_failure, &facts->module);
     if (facts->module_known && facts->module.image &&
         facts->driver_failure->status == CUDA_ERROR_NO_BINARY_FOR_GPU)
-        device_code_survey(facts->module.image, facts->device.sm, &facts->device_code);
+        device_code_scan(facts->module.image, facts->device.sm, &facts->device_code);
     gather_from_host_stub(facts);
-    aftermath_gather(sticky_error(facts), &facts->device, &facts->aftermath);
+    fault_context_gather(sticky_error(facts), &facts->device, &facts->fault_context);
 }
 
 static void gather_launch(struct facts *facts, const struct thread *thread)
@@ -172,7 +171,7 @@ static void gather_launch(struct facts *facts, const struct thread *thread)
         launch->shared_mode = (uint8_t)least(kernel->shared_mode, SHARED_OVERSIZED);
     if (call->status == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE && !facts->injection &&
         kernel->measured)
-        facts->residency = residency_of(launch, kernel, &facts->device);
+        facts->occupancy = occupancy_of(launch, kernel, &facts->device);
 }
 
 static void gather_call(struct facts *facts)
@@ -200,7 +199,7 @@ void facts_gather(struct facts *facts, const struct call *call, const struct thr
     else if (call->status == CUDA_ERROR_INVALID_VALUE && call_parameter(call, "attrib"))
         kernel_measure(&facts->kernel, checked_kernel(call, call_pointer(call, "hfunc kernel")), 0,
                        0);
-    if (!facts->aftermath.error)
+    if (!facts->fault_context.error)
         workspace_decode(call, &facts->problem, &facts->workspace);
 }
 
@@ -210,7 +209,7 @@ void facts_of_new_context(struct facts *facts)
     gather_call(facts);
     device_describe((int)call_integer(facts->call, "dev", 0), &facts->device);
     if (facts->device.known)
-        device_code_survey(caller, facts->device.sm, &facts->device_code);
+        device_code_scan(caller, facts->device.sm, &facts->device_code);
     if (!facts->device_code.unusable || facts->device_code.with_machine_code)
         return;
     gather_caller(facts);

@@ -1,18 +1,18 @@
 /* Everything known about one call: what the rules read and the log writes. */
 #pragma once
 
-#include "decode/aftermath.h"
+#include "decode/fault_context.h"
 #include "decode/launch.h"
-#include "decode/residency.h"
+#include "decode/occupancy.h"
 #include "decode/values.h"
 #include "decode/workspace.h"
-#include "real/release.h"
-#include "state/device_code.h"
+#include "devcode/loaded_code.h"
+#include "loader/release.h"
 #include "state/handles.h"
-#include "state/history.h"
-#include "state/infos.h"
 #include "state/kernel.h"
+#include "state/last_failure.h"
 #include "state/modules.h"
+#include "state/solver_info.h"
 #include "state/thread.h"
 
 struct facts {
@@ -44,14 +44,14 @@ struct facts {
     struct module module;
     struct earlier_failure earlier;
     struct swallowed_failure swallowed;
-    struct aftermath aftermath;
-    struct residency residency; /* of a cooperative grid that was too large */
+    struct fault_context fault_context;
+    struct occupancy occupancy; /* of a cooperative grid that was too large */
 
     /* Of a call that returned success. */
     bool before_call;               /* not yet, that is */
     struct device_code device_code; /* of an object that has just taken a context, or lacks code */
     struct info info;
-    struct placement placement;
+    struct bad_pointer bad_pointer;
     struct bad_value bad_input, bad_output;
 };
 

@@ -1,15 +1,15 @@
 #include "decode/known_bugs.h"
 
-#include "api/verdict.h"
-#include "base/names.h"
-#include "base/numbers.h"
-#include "real/release.h"
+#include "api/status.h"
+#include "loader/release.h"
+#include "util/names.h"
+#include "util/numbers.h"
 
 #include <cublasLt.h>
 
 static bool is_unsupported(const struct call *call)
 {
-    return verdict_of_status(call->function->library, call->status) == VERDICT_UNSUPPORTED;
+    return classify_status(call->function->library, call->status) == STATUS_UNSUPPORTED;
 }
 
 /* An epilogue is refused for int32 results in every release. */

@@ -1,8 +1,8 @@
 #include "decode/launch.h"
 
-#include "base/names.h"
-#include "base/numbers.h"
-#include "base/peek.h"
+#include "util/names.h"
+#include "util/numbers.h"
+#include "util/safe_read.h"
 
 #include <cuda.h>
 #include <driver_types.h>
@@ -93,13 +93,13 @@ void launch_decode(const struct call *call, struct launch *launch)
 {
     struct launch_form form =
         call->role == ROLE_LAUNCH ? launch_form_of(call->function) : (struct launch_form){0};
-    decode(call, &form, peek, launch);
+    decode(call, &form, safe_read, launch);
 }
 
-HOT void launch_decode_accepted(const struct call *call, const struct launch_form *form,
-                                struct launch *launch)
+void launch_decode_accepted(const struct call *call, const struct launch_form *form,
+                            struct launch *launch)
 {
-    decode(call, form, trust, launch);
+    decode(call, form, direct_read, launch);
 }
 
 int64_t volume(const uint32_t xyz[3])

@@ -1,6 +1,6 @@
 #include "decode/layout_fields.h"
 
-#include "real/objects.h"
+#include "loader/objects.h"
 
 enum { TRIALS = 2, ROOM = 512 };
 

@@ -1,6 +1,6 @@
 #include "decode/limits.h"
 
-#include "real/release.h"
+#include "loader/release.h"
 
 /* One that does not give its version counts as later. */
 enum release_age release_age(const struct call *call)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 #include <stdbool.h>
 

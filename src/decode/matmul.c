@@ -1,9 +1,9 @@
 #include "decode/matmul.h"
 
-#include "base/names.h"
-#include "base/peek.h"
-#include "real/objects.h"
+#include "loader/objects.h"
 #include "state/handles.h"
+#include "util/names.h"
+#include "util/safe_read.h"
 
 #include <cublasLt.h>
 
@@ -129,7 +129,7 @@ void matmul_try_algorithm(const struct call *call, struct problem *problem)
     cublasLtMatmulAlgo_t algorithm;
     cublasLtMatmulHeuristicResult_t result;
     if (!check || !handle.known || handle.destroyed || !call_pointer(call, "computeDesc") ||
-        !peek(&algorithm, call_pointer(call, "algo"), sizeof algorithm))
+        !safe_read(&algorithm, call_pointer(call, "algo"), sizeof algorithm))
         return;
     void *c = call_pointer(call, "Cdesc"), *d = call_pointer(call, "Ddesc");
     problem->algorithm_refused =

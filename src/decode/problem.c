@@ -1,10 +1,10 @@
 #include "decode/problem.h"
 
 #include "api/enums.h"
-#include "base/names.h"
-#include "base/numbers.h"
-#include "base/peek.h"
 #include "decode/matmul.h"
+#include "util/names.h"
+#include "util/numbers.h"
+#include "util/safe_read.h"
 
 #include <cublas_v2.h>
 #include <strings.h>
@@ -181,8 +181,8 @@ static bool decode_bound(const struct call *call, const char *name, int type, do
     const void *address = is_pointer(parameter->type) ? argument_pointer(call, parameter)
                                                       : call->frame + parameter->word;
     if (type_real_part(type) == CUDA_R_64F)
-        return peek(bound, address, sizeof *bound);
-    bool read = peek(&narrow, address, sizeof narrow);
+        return safe_read(bound, address, sizeof *bound);
+    bool read = safe_read(&narrow, address, sizeof narrow);
     *bound = narrow;
     return read;
 }

@@ -1,10 +1,10 @@
 #include "decode/query.h"
 
-#include "base/names.h"
-#include "base/numbers.h"
-#include "base/peek.h"
-#include "real/objects.h"
+#include "loader/objects.h"
 #include "state/handles.h"
+#include "util/names.h"
+#include "util/numbers.h"
+#include "util/safe_read.h"
 
 #include <cusolver_common.h>
 

@@ -1,8 +1,8 @@
 #include "decode/scalars.h"
 
-#include "base/names.h"
-#include "base/peek.h"
 #include "state/memory.h"
+#include "util/names.h"
+#include "util/safe_read.h"
 
 #include <library_types.h>
 
@@ -32,7 +32,7 @@ static bool may_be_zero(const struct call *call, const struct problem *problem, 
     address = bytes_past(address, problem->group > 0 ? (size_t)problem->group * size : 0);
     if (!size || !(memory_at(address).kind >= MEMORY_MANAGED
                        ? stream && memory_fetch(bytes, address, size, *stream)
-                       : peek(bytes, address, size)))
+                       : safe_read(bytes, address, size)))
         return true;
     unsigned bits = 0;
     for (size_t i = 0; i < size; i++)
@@ -100,7 +100,8 @@ const char *host_scalar_kind(const struct call *call, const struct problem *prob
     if (!is_pointer(scalar->type) || !type_size(type))
         return NULL;
     const void *address = argument_pointer(call, scalar);
-    if (memory_at(address).kind >= MEMORY_MANAGED || !peek(words, address, (size_t)type_size(type)))
+    if (memory_at(address).kind >= MEMORY_MANAGED ||
+        !safe_read(words, address, (size_t)type_size(type)))
         return NULL;
     if (may_be_zero(call, problem, parameter_name(scalar), NULL))
         return "zero";

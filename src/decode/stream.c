@@ -1,9 +1,9 @@
 #include "decode/stream.h"
 
-#include "base/names.h"
-#include "base/peek.h"
 #include "decode/launch.h"
 #include "state/handles.h"
+#include "util/names.h"
+#include "util/safe_read.h"
 
 #include <cuda.h>
 

@@ -1,9 +1,9 @@
 #include "decode/values.h"
 
-#include "base/names.h"
-#include "base/numbers.h"
-#include "base/peek.h"
-#include "decode/placement.h"
+#include "decode/pointers.h"
+#include "util/names.h"
+#include "util/numbers.h"
+#include "util/safe_read.h"
 
 #include <cublas_v2.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 #include "decode/workspace.h"
 
-#include "base/numbers.h"
-#include "base/peek.h"
 #include "decode/limits.h"
 #include "decode/query.h"
-#include "real/forward.h"
+#include "loader/forward.h"
+#include "util/numbers.h"
+#include "util/safe_read.h"
 
 static int64_t size_given(const struct call *call, const struct parameter *size,
                           memory_reader *read)
@@ -33,7 +33,7 @@ bool workspace_is_large(const struct call *call)
     int64_t n = call_integer(call, "n", 0), rows = call_integer(call, "m", n);
     /* With nothing to do, a query may succeed without touching its answer. */
     memory_reader *read =
-        least(least(n, rows), call_integer(call, "batchSize", 1)) > 0 ? trust : peek;
+        least(least(n, rows), call_integer(call, "batchSize", 1)) > 0 ? direct_read : safe_read;
     return size && (product(size_given(call, size, read), workspace_unit(call)) > INT32_MAX ||
                     (n > 0 && product(rows, n) >= LARGE_MATRIX));
 }
@@ -101,7 +101,7 @@ void workspace_decode(const struct call *call, const struct problem *problem,
         return;
     workspace->narrow = size->type.kind == KIND_I32;
     workspace->element_size = workspace_unit(call);
-    workspace->given = size_given(call, size, peek);
+    workspace->given = size_given(call, size, safe_read);
     if (call->injected || !query_is_safe(call, problem))
         return;
     if (call->role == ROLE_WORKSPACE_QUERY) {

@@ -2,13 +2,13 @@
 
 #include "decode/scalars.h"
 #include "decode/stream.h"
-#include "real/driver.h"
-#include "rewrite/harmless.h"
-#include "rewrite/legal.h"
+#include "loader/driver.h"
+#include "rewrite/copy.h"
 #include "rewrite/lt.h"
-#include "rewrite/move.h"
+#include "rewrite/nested_call.h"
+#include "rewrite/preflight_cache.h"
 #include "rewrite/rewrites.h"
-#include "rewrite/send.h"
+#include "rewrite/validate.h"
 #include "rewrite/workspace.h"
 #include "state/capture.h"
 #include "state/handles.h"
@@ -24,14 +24,14 @@ static const struct rewrite *const rewrites[] = {
     &tile_inverse,
     &tile_right_hand_sides,
     &tile_applying_q,
-    &wide_solver,
-    &wide_svd,
-    &wide_generalized,
-    &wide_forming_q,
+    &api64_solver,
+    &api64_svd,
+    &api64_generalized,
+    &api64_forming_q,
     &pad_own_algorithm,
     &tile_product,
     &tile_call,
-    &wide_blas,
+    &api64_blas,
     &upcast_last_resort,
     &workspace_large,
     &workspace_promised,
@@ -60,13 +60,13 @@ bool attempt_is_due(const struct call *call, bool returned)
     if (returned && call->status)
         return true;
     if (call->function->library == LIBRARY_CUBLASLT)
-        return returned ? lt_found_nothing(call) : lt_has_token(call);
+        return returned ? lt_found_nothing(call) : lt_has_placeholder(call);
     /* A query does no harm, so it is always asked first. */
     if (returned != (call->role == ROLE_WORKSPACE_QUERY))
         return false;
     /* The program may have lowered a kernel's limit since, and a capture allows no second try. */
-    uint64_t signature = harmless_signature(call);
-    return !harmless_has(signature) ||
+    uint64_t signature = preflight_key(call);
+    return !preflight_cache_has(signature) ||
            (signature && call->role == ROLE_LAUNCH && capture_is_under_way());
 }
 
@@ -94,14 +94,14 @@ static bool open_repair(struct repair *repair)
         return false;
     if (!is_driver_launch(call) && repair->injections)
         bind_first_context();
-    if (!(repair->kit = kit_current()))
+    if (!(repair->resources = current_resources()))
         return false;
-    if (handle.ordinal >= 0 && handle.ordinal != repair->kit->device.ordinal &&
+    if (handle.ordinal >= 0 && handle.ordinal != repair->resources->device.ordinal &&
         call->function->library != LIBRARY_CUBLASLT)
         return false;
     problem_decode(call, 0, &repair->problem);
     problem_apply_host_scalars(call, &repair->problem);
-    repair->verdict = verdict_of_status(call->function->library, call->status);
+    repair->failure = classify_status(call->function->library, call->status);
     return call->role == ROLE_PROBE || call_stream(call, &repair->stream);
 }
 
@@ -125,24 +125,24 @@ static bool stream_can_take_work(struct repair *repair)
 static bool is_open_to(const struct repair *repair, const struct rewrite *rewrite)
 {
     if (rewrite == &workspace_promised)
-        return choices_are_legal(repair->call);
+        return validate_enums(repair->call);
     return repair_may(repair, rewrite->id) &&
-           (rewrite == &smem_opt_in ? is_driver_launch(repair->call) : repair->legal);
+           (rewrite == &smem_opt_in ? is_driver_launch(repair->call) : repair->valid);
 }
 
 /* Returns whether the call has failed, or is bound to. */
 static bool judge(struct repair *repair)
 {
     const struct call *call = repair->call;
-    repair->legal = call_is_legal(repair);
+    repair->valid = validate_call(repair);
     if (call->status)
         return true;
     if (call->function->library == LIBRARY_CUBLASLT)
-        repair->verdict = VERDICT_UNSUPPORTED;
+        repair->failure = STATUS_UNSUPPORTED;
     FOR_EACH_REWRITE (rewrite)
-        if (!repair->verdict && (*rewrite)->foresee && is_open_to(repair, *rewrite))
-            repair->verdict = (*rewrite)->foresee(repair);
-    return repair->verdict;
+        if (!repair->failure && (*rewrite)->predict && is_open_to(repair, *rewrite))
+            repair->failure = (*rewrite)->predict(repair);
+    return repair->failure;
 }
 
 static enum fit fit_of(struct repair *repair, const struct rewrite *rewrite)
@@ -150,18 +150,18 @@ static enum fit fit_of(struct repair *repair, const struct rewrite *rewrite)
     if (!is_open_to(repair, rewrite))
         return FIT_NONE;
     enum fit fit = rewrite->fit               ? rewrite->fit(repair)
-                   : rewrite->foresee(repair) ? FIT_SURE
+                   : rewrite->predict(repair) ? FIT_SURE
                                               : FIT_NONE;
     /* A heuristic's "no" is often just an answer, and its call must decide as it did. */
-    bool needs_reason = repair->call->role == ROLE_PROBE || lt_has_token(repair->call);
+    bool needs_reason = repair->call->role == ROLE_PROBE || lt_has_placeholder(repair->call);
     return fit == FIT_MAYBE && needs_reason ? FIT_NONE : fit;
 }
 
 /* cuSOLVER reports a refusal with a launch, which writes `info` and nothing else. */
-static bool was_refused_as_foreseen(struct repair *repair, const struct rewrite *rewrite)
+static bool was_refused_as_predicted(struct repair *repair, const struct rewrite *rewrite)
 {
-    return repair->verdict == VERDICT_INVALID && rewrite->foresee &&
-           rewrite->foresee(repair) == VERDICT_INVALID;
+    return repair->failure == STATUS_INVALID && rewrite->predict &&
+           rewrite->predict(repair) == STATUS_INVALID;
 }
 
 /* Leaves the one that worked or wrote, or else the first that was tried. */
@@ -173,12 +173,12 @@ static void try_each(struct repair *repair, bool can_retry, struct fix *outcome)
             continue;
         repair->fix.sure = fit == FIT_SURE;
         repair->fix.rewrite = (*rewrite)->id;
-        if (can_retry || was_refused_as_foreseen(repair, *rewrite))
+        if (can_retry || was_refused_as_predicted(repair, *rewrite))
             (*rewrite)->run(repair);
         else
             repair_fail(repair, "the call may have begun its work before it failed");
-        repair->fix.done = !repair_is_stuck(repair) && *repair->fix.how;
-        if (repair->fix.done || repair->fix.wrote || !*outcome->obstacle)
+        repair->fix.done = !repair_has_failed(repair) && *repair->fix.how;
+        if (repair->fix.done || repair->fix.wrote || !*outcome->error)
             *outcome = repair->fix;
         repair_start_over(repair);
         if (outcome->done || outcome->wrote)
@@ -192,37 +192,37 @@ void attempt_repair(struct attempt *attempt)
     enum library library = call->function->library;
     struct repair repair = {
         .call = call, .allowed = attempt->allowed, .injections = attempt->injections};
-    uint64_t signature = harmless_signature(call);
+    uint64_t signature = preflight_key(call);
     bool can_retry = !call->status || launched_nothing(call);
     if (!open_repair(&repair))
         return;
     if (!judge(&repair)) {
         /* A bad pointer makes a call illegal, and is no part of its signature. */
-        if (repair.legal || is_driver_launch(call))
-            harmless_add(signature);
+        if (repair.valid || is_driver_launch(call))
+            preflight_cache_add(signature);
         return;
     }
     if (!stream_can_take_work(&repair) || attempt->is_probe(call, &repair.problem))
         return;
     struct fix *fix = &attempt->fix;
-    int status = call->status ? call->status : status_of_verdict(library, repair.verdict);
+    int status = call->status ? call->status : status_of_class(library, repair.failure);
     try_each(&repair, can_retry, fix);
     fix->status_avoided = status;
-    attempt->tried = *fix->obstacle || fix->done;
+    attempt->tried = *fix->error || fix->done;
     /* Forwarded, a call would get a short workspace or our token, or spoil its inputs and fail. */
     bool withheld = !attempt->returned && attempt->tried && !fix->done;
-    bool promised = withheld && (workspace_was_promised(&repair) || lt_has_token(call));
+    bool promised = withheld && (workspace_was_promised(&repair) || lt_has_placeholder(call));
     attempt->settled =
-        fix->done || fix->wrote || promised || (withheld && repair.verdict == VERDICT_INTERNAL);
+        fix->done || fix->wrote || promised || (withheld && repair.failure == STATUS_INTERNAL);
     /* Where the arguments are at fault, the program should hear so. */
     fix->promised = promised && !fix->refused;
     if (promised)
-        status = status_of_verdict(library, fix->refused ? VERDICT_INVALID : VERDICT_NO_MEMORY);
+        status = status_of_class(library, fix->refused ? STATUS_INVALID : STATUS_NO_MEMORY);
     if (attempt->settled)
         call->status = fix->done ? 0 : status;
 }
 
-bool attempt_offer(const struct call *call, struct offer *offer)
+bool attempt_suggest(const struct call *call, struct suggestion *suggestion)
 {
     struct repair repair = {.call = (struct call *)call, .allowed = ALL_REWRITES};
     if ((!is_library_work(call) && !is_driver_launch(call)) || !open_repair(&repair) ||
@@ -236,9 +236,9 @@ bool attempt_offer(const struct call *call, struct offer *offer)
     before.call = &unsent;
     FOR_EACH_REWRITE (rewrite) {
         enum fit fit = fit_of(&repair, *rewrite);
-        if (fit && (can_retry || was_refused_as_foreseen(&repair, *rewrite) ||
-                    ((*rewrite)->foresee && (*rewrite)->foresee(&before)))) {
-            *offer = (struct offer){(*rewrite)->id, fit == FIT_SURE};
+        if (fit && (can_retry || was_refused_as_predicted(&repair, *rewrite) ||
+                    ((*rewrite)->predict && (*rewrite)->predict(&before)))) {
+            *suggestion = (struct suggestion){(*rewrite)->id, fit == FIT_SURE};
             return true;
         }
     }
@@ -247,7 +247,7 @@ bool attempt_offer(const struct call *call, struct offer *offer)
 
 void attempt_prepare(void)
 {
-    struct repair repair = {.kit = kit_current()};
-    if (repair.kit)
-        move_prepare(&repair);
+    struct repair repair = {.resources = current_resources()};
+    if (repair.resources)
+        load_helper_kernels(&repair);
 }

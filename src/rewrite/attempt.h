@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/injection.h"
-#include "base/fix.h"
 #include "decode/problem.h"
+#include "util/fix.h"
 
 struct attempt {
     struct call *call;
@@ -27,10 +27,10 @@ void attempt_repair(struct attempt *attempt);
  * must not do, and so is done when the program makes a handle. */
 void attempt_prepare(void);
 
-struct offer {
+struct suggestion {
     enum rewrite_id rewrite;
     bool sure;
 };
 
 /* Without --fix: the rewrite that would be tried on a call that has returned. Changes nothing. */
-bool attempt_offer(const struct call *call, struct offer *offer);
+bool attempt_suggest(const struct call *call, struct suggestion *suggestion);

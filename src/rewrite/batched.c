@@ -2,17 +2,17 @@
  * plain calls could read them only by waiting, so other batched routines stand in. */
 #include "decode/limits.h"
 #include "rewrite/blas.h"
-#include "rewrite/move.h"
+#include "rewrite/copy.h"
+#include "rewrite/nested_call.h"
 #include "rewrite/rewrites.h"
 #include "rewrite/scratch.h"
-#include "rewrite/send.h"
 
-static enum verdict foresee_inverse(struct repair *repair)
+static enum status_class predict_inverse(struct repair *repair)
 {
     return repair_is_of(repair, "*matinvBatched") && repair->problem.n > LARGEST_BATCHED_SIDE &&
                    repair->problem.batch && call_pointer(repair->call, "info")
-               ? by_measured_limit(repair, VERDICT_INVALID)
-               : VERDICT_OTHER;
+               ? by_measured_limit(repair, STATUS_INVALID)
+               : STATUS_OTHER;
 }
 
 /* matinv leaves A as it was, so the factors go into scratch. */
@@ -31,34 +31,35 @@ static void run_inverse(struct repair *repair)
                       {&list, product(piece, sizeof(void *))},
                       {&pivots, product(n * piece, sizeof(int))}))
         return;
-    move_list(repair, list, factors, piece);
-    for (int64_t first = 0; first < batch && !repair_is_stuck(repair); first += piece) {
+    write_pointer_array(repair, list, factors, piece);
+    for (int64_t first = 0; first < batch && !repair_has_failed(repair); first += piece) {
         int64_t count = least(piece, batch - first);
-        struct move copy = whole_move(factors, matrix_member(a, first), n, n);
+        struct matrix_copy copy = whole_copy(factors, matrix_member(a, first), n, n);
         copy.members = count;
-        move(repair, &copy);
+        copy_matrix(repair, &copy);
         repair->writing = true;
         for (const char *step = "fi"; *step; step++) {
             struct request request;
-            send_begin(repair, &request, phrase("cublas%cgetr%cBatched", letter, *step).text);
+            nested_call_begin(repair, &request,
+                              phrase("cublas%cgetr%cBatched", letter, *step).text);
             REQUEST_SET(&request, {"A", (int64_t)list}, {"lda", n}, {"P", (int64_t)pivots},
                         {"C", matrix_argument(matrix_member(inverse, first))}, {"ldc", inverse.ld},
                         {"info", ADDRESS((int *)call_pointer(repair->call, "info") + first)},
                         {"batchSize", count});
-            send_step(repair, &request);
+            nested_call_run(repair, &request);
         }
     }
 }
 
-const struct rewrite tile_inverse = {REWRITE_TILE, foresee_inverse, NULL, run_inverse};
+const struct rewrite tile_inverse = {REWRITE_TILE, predict_inverse, NULL, run_inverse};
 
-static enum verdict foresee_sides(struct repair *repair)
+static enum status_class predict_sides(struct repair *repair)
 {
     return repair_is_of(repair, "*potrsBatched") && call_integer(repair->call, "nrhs", 0) > 1 &&
                    repair->problem.n && repair->problem.batch &&
                    call_pointer(repair->call, "d_info")
-               ? by_measured_limit(repair, VERDICT_INVALID)
-               : VERDICT_OTHER;
+               ? by_measured_limit(repair, STATUS_INVALID)
+               : STATUS_OTHER;
 }
 
 static void run_sides(struct repair *repair)
@@ -69,12 +70,12 @@ static void run_sides(struct repair *repair)
     struct triangle lower = cholesky_factor(repair_matrix(repair, "A"),
                                             (cublasFillMode_t)call_integer(call, "uplo", 0));
     repair_say(repair, "ran as two calls of cublas%ctrsmBatched", type_letter(b.type));
-    if (!blas_take(repair) || !move_prepare(repair))
+    if (!blas_take(repair) || !load_helper_kernels(repair))
         return;
     repair->writing = true;
     blas_triangle(repair, SOLVE_WITH, CUBLAS_SIDE_LEFT, lower, n, sides, 1, b);
     blas_triangle(repair, SOLVE_WITH, CUBLAS_SIDE_LEFT, triangle_adjoint(lower), n, sides, 1, b);
-    move_clear_info(repair);
+    clear_info(repair);
 }
 
-const struct rewrite tile_right_hand_sides = {REWRITE_TILE, foresee_sides, NULL, run_sides};
+const struct rewrite tile_right_hand_sides = {REWRITE_TILE, predict_sides, NULL, run_sides};

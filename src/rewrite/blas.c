@@ -1,8 +1,8 @@
 #include "rewrite/blas.h"
 
-#include "real/objects.h"
+#include "loader/objects.h"
 #include "rewrite/element.h"
-#include "rewrite/send.h"
+#include "rewrite/nested_call.h"
 
 #define CUBLAS(repair, name) ((__typeof__(&(name)))sibling_symbol((repair)->call->real, #name))
 
@@ -10,31 +10,31 @@
  * is never destroyed, and repairs take turns with it. */
 bool blas_take(struct repair *repair)
 {
-    struct kit *kit = repair->kit;
+    struct context_resources *resources = repair->resources;
     cublasHandle_t made;
-    if (!repair_needs_kit(repair) || !repair_needs_live_stream(repair))
+    if (!repair_needs_resources(repair) || !repair_needs_live_stream(repair))
         return false;
     if (!CUBLAS(repair, cublasCreate_v2) || !CUBLAS(repair, cublasSetStream_v2))
         return repair_fail(repair, "it needs cuBLAS, and no shared one is loaded");
 
-    lock_take(&kit->blas_lock);
-    if (!kit->blas && !CUBLAS(repair, cublasCreate_v2)(&made))
-        kit->blas = made;
-    bool has_handle = kit->blas;
-    lock_release(&kit->blas_lock);
+    lock_take(&resources->blas_lock);
+    if (!resources->blas && !CUBLAS(repair, cublasCreate_v2)(&made))
+        resources->blas = made;
+    bool has_handle = resources->blas;
+    lock_release(&resources->blas_lock);
     return has_handle || repair_fail(repair, "no cuBLAS handle could be made for it");
 }
 
-static void send_in_turn(struct repair *repair, struct request *request)
+static void run_in_turn(struct repair *repair, struct request *request)
 {
-    struct kit *kit = repair->kit;
-    if (repair_is_stuck(repair))
+    struct context_resources *resources = repair->resources;
+    if (repair_has_failed(repair))
         return;
-    lock_take(&kit->blas_lock);
-    if (CUBLAS(repair, cublasSetStream_v2)(kit->blas, repair->stream))
+    lock_take(&resources->blas_lock);
+    if (CUBLAS(repair, cublasSetStream_v2)(resources->blas, repair->stream))
         repair_fail(repair, "cuBLAS refused its stream");
-    send_step(repair, request);
-    lock_release(&kit->blas_lock);
+    nested_call_run(repair, request);
+    lock_release(&resources->blas_lock);
 }
 
 static void begin(const struct repair *repair, struct request *request, int type,
@@ -42,7 +42,7 @@ static void begin(const struct repair *repair, struct request *request, int type
 {
     struct phrase name = phrase("cublas%c%s", type_letter(type), routine);
     request_begin(request, function_find(name.text), sibling_symbol(repair->call->real, name.text));
-    REQUEST_SET(request, {"handle", ADDRESS(repair->kit->blas)});
+    REQUEST_SET(request, {"handle", ADDRESS(repair->resources->blas)});
 }
 
 void blas_multiply(struct repair *repair, int64_t m, int64_t n, int64_t k, double alpha,
@@ -57,7 +57,7 @@ void blas_multiply(struct repair *repair, int64_t m, int64_t n, int64_t k, doubl
                 {"m", m}, {"n", n}, {"k", k}, {"alpha", ADDRESS(&scalars[0])},
                 {"A", matrix_argument(a)}, {"lda", a.ld}, {"B", matrix_argument(b)}, {"ldb", b.ld},
                 {"beta", ADDRESS(&scalars[1])}, {"C", matrix_argument(c)}, {"ldc", c.ld});
-    send_in_turn(repair, &request);
+    run_in_turn(repair, &request);
 }
 
 void blas_triangle(struct repair *repair, enum triangle_use use, cublasSideMode_t side,
@@ -76,7 +76,7 @@ void blas_triangle(struct repair *repair, enum triangle_use use, cublasSideMode_
                 {"n", n}, {"alpha", ADDRESS(&scalar)}, {"A", matrix_argument(triangle.matrix)},
                 {"lda", triangle.matrix.ld}, {"B", matrix_argument(b)}, {"ldb", b.ld},
                 {"C", matrix_argument(b)}, {"ldc", b.ld}, {"batchCount", repair->problem.batch});
-    send_in_turn(repair, &request);
+    run_in_turn(repair, &request);
 }
 
 struct triangle cholesky_factor(struct matrix matrix, cublasFillMode_t stored)

@@ -1,7 +1,7 @@
 #include "rewrite/element.h"
 
 #include "api/types.h"
-#include "base/peek.h"
+#include "util/safe_read.h"
 
 #include <library_types.h>
 #include <string.h>
@@ -49,7 +49,7 @@ static double half_value(uint16_t bits)
 bool element_read(int type, const void *address, double parts[2])
 {
     union parts value = {0};
-    if (!peek(&value, address, (size_t)type_size(type)))
+    if (!safe_read(&value, address, (size_t)type_size(type)))
         return false;
     int real = type_real_part(type);
     for (int i = 0; i < 2; i++)

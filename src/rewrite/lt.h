@@ -1,7 +1,7 @@
 /* Products through cuBLASLt: reading the program's descriptors, and making our own. */
 #pragma once
 
-#include "rewrite/product.h"
+#include "rewrite/gemm.h"
 
 /* Completes a product from its descriptors, and turns it so that D is column-major. */
 bool lt_decode(const struct repair *repair, struct product *product);
@@ -16,12 +16,12 @@ bool lt_must_choose(const struct repair *repair, const struct product *piece);
 /* Sends the piece, through a cuBLAS handle too, which cuBLASLt takes as one of its own. For a
  * heuristic, only asks whether there is an algorithm. False, with no obstacle and nothing sent,
  * where the piece cannot be described, or cuwhy must choose its algorithm and finds none. */
-bool lt_send(struct repair *repair, const struct product *piece);
+bool lt_run(struct repair *repair, const struct product *piece);
 
 /* A repaired heuristic answers with a token where an algorithm belongs. No library accepts it, and
  * the cublasLtMatmul that is given it knows from that alone to be repaired. */
-void lt_answer_with_token(const struct repair *repair);
-bool lt_has_token(const struct call *call);
+void lt_answer_with_placeholder(const struct repair *repair);
+bool lt_has_placeholder(const struct call *call);
 
 /* A heuristic that returned success, and no algorithm. */
 bool lt_found_nothing(const struct call *call);

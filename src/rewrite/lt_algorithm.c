@@ -2,7 +2,7 @@
 
 #include "decode/known_bugs.h"
 #include "rewrite/lt.h"
-#include "rewrite/send.h"
+#include "rewrite/nested_call.h"
 
 enum { CANDIDATES = 16, BEST_ALIGNMENT = 256 };
 
@@ -22,7 +22,7 @@ bool lt_risks_bug(const struct repair *repair, const struct product *piece)
 {
     struct algorithm_use use = use_of(piece);
     return !piece->only_asks &&
-           some_algorithm_has_bug(lt_address(repair->call), repair->kit->device.sm, &use);
+           some_algorithm_has_bug(lt_address(repair->call), repair->resources->device.sm, &use);
 }
 
 /* Under capture, cuBLAS allocates its workspace in the graph, which then cannot be cloned. */
@@ -63,7 +63,7 @@ static bool is_sound(const struct repair *repair, const struct lt_library *lt,
     !lt->AlgoConfigGetAttribute(&result->algo, CUBLASLT_ALGO_CONFIG_##name, &algorithm.field, \
                                 sizeof algorithm.field, &size)
     return !result->state && READ(ID, id) && READ(SPLITK_NUM, splits) && READ(STAGES_ID, stages) &&
-           !algorithm_has_bug(lt->address, repair->kit->device.sm, &use, algorithm);
+           !algorithm_has_bug(lt->address, repair->resources->device.sm, &use, algorithm);
 #undef READ
 }
 
@@ -91,7 +91,7 @@ static bool choose_within(struct repair *repair, const struct lt_library *lt,
     REQUEST_SET(&request, {"preference", ADDRESS(preference)}, {"requestedAlgoCount", CANDIDATES},
                 {"heuristicResultsArray", ADDRESS(results)}, {"returnAlgoCount", ADDRESS(&found)});
     if (request_is_ready(&request))
-        send_question(repair, &request);
+        nested_call_query(repair, &request);
     lt->PreferenceDestroy(preference);
 
     for (int i = 0; i < found && !request.call.status; i++)

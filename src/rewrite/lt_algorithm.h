@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/request.h"
+#include "rewrite/gemm.h"
 #include "rewrite/lt_library.h"
-#include "rewrite/product.h"
 
 struct descriptors {
     cublasLtMatmulDesc_t operation;

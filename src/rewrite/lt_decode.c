@@ -1,7 +1,7 @@
 #include "decode/limits.h"
-#include "rewrite/legal.h"
 #include "rewrite/lt.h"
 #include "rewrite/lt_library.h"
+#include "rewrite/validate.h"
 
 /* Above every id of cuBLAS 13. */
 enum { ATTRIBUTE_LIMIT = 64 };

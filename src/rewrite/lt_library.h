@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/call.h"
-#include "real/objects.h"
-#include "real/release.h"
+#include "loader/objects.h"
+#include "loader/release.h"
 
 #include <cublasLt.h>
 

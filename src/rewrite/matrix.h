@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/types.h"
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 #include <cublas_v2.h>
 

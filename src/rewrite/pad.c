@@ -2,11 +2,11 @@
 #include "rewrite/pad.h"
 
 #include "decode/limits.h"
-#include "rewrite/legal.h"
 #include "rewrite/lt.h"
+#include "rewrite/nested_call.h"
 #include "rewrite/rewrites.h"
-#include "rewrite/send.h"
 #include "rewrite/upcast.h"
+#include "rewrite/validate.h"
 #include "rewrite/workspace.h"
 
 enum { INT8_UNIT = 4, TENSOR_UNIT = 16 };
@@ -53,7 +53,7 @@ static void align_for_algorithm(const struct repair *repair, const struct produc
 
 static bool plan_padding(const struct repair *repair, struct product *product, struct plan *plan)
 {
-    if (!is_refusal(repair->verdict) || !product_decode(repair, product) ||
+    if (!is_refusal(repair->failure) || !product_decode(repair, product) ||
         upcast_is_needed(repair))
         return false;
     *plan = plan_unchanged(product);
@@ -103,11 +103,12 @@ static enum fit fit_own_algorithm(struct repair *repair)
 {
     struct product product;
     const struct call *call = repair->call;
-    if (!is_refusal(repair->verdict) || !call_parameter(call, "workspaceSizeInBytes") ||
+    if (!is_refusal(repair->failure) || !call_parameter(call, "workspaceSizeInBytes") ||
         !product_decode(repair, &product) || upcast_is_needed(repair))
         return FIT_NONE;
-    if (lt_has_token(call) || (call_integer(call, "workspaceSizeInBytes", 0) &&
-                               ADDRESS(call_pointer(call, "workspace")) % LT_WORKSPACE_ALIGNMENT))
+    if (lt_has_placeholder(call) ||
+        (call_integer(call, "workspaceSizeInBytes", 0) &&
+         ADDRESS(call_pointer(call, "workspace")) % LT_WORKSPACE_ALIGNMENT))
         return FIT_SURE;
     bool reoriented =
         repair->problem.operands[C].row_major || repair->problem.operands[D].row_major;
@@ -142,19 +143,18 @@ static bool has_idle_ld(const struct repair *repair)
 }
 
 /* These are known to check. cuBLAS would print a complaint, and cuSOLVER launch a kernel. */
-static enum verdict foresee_idle_ld(struct repair *repair)
+static enum status_class predict_idle_ld(struct repair *repair)
 {
     const struct problem *problem = &repair->problem;
     bool checks = problem_is(problem, "gemm") ||
                   (problem_is(problem, "gemv trsm getrs gesvd gesvdj gesvda") &&
                    call_integer(repair->call, "m", 1) && problem->n && problem->batch);
-    return checks && has_idle_ld(repair) ? by_measured_limit(repair, VERDICT_INVALID)
-                                         : VERDICT_OTHER;
+    return checks && has_idle_ld(repair) ? by_measured_limit(repair, STATUS_INVALID) : STATUS_OTHER;
 }
 
 static enum fit fit_idle_ld(struct repair *repair)
 {
-    return is_refusal(repair->verdict) && has_idle_ld(repair) ? FIT_SURE : FIT_NONE;
+    return is_refusal(repair->failure) && has_idle_ld(repair) ? FIT_SURE : FIT_NONE;
 }
 
 /* A GEMM is not simply sent again where cuBLAS must not choose its algorithm. */
@@ -172,7 +172,7 @@ static void run_idle_ld(struct repair *repair)
 {
     struct request request;
     const char *joint = "ran with";
-    send_begin_again(repair, &request);
+    nested_call_begin_same(repair, &request);
     FOR_EACH_OPERAND (operand, &repair->problem) {
         if (!operand_ld_is_short_but_idle(operand))
             continue;
@@ -192,7 +192,7 @@ static void run_idle_ld(struct repair *repair)
         return;
     repair->fix.exact = !spare.u_bytes;
     repair->writing = true;
-    workspace_send(repair, &request, &spare);
+    workspace_run(repair, &request, &spare);
 }
 
-const struct rewrite pad_idle_ld = {REWRITE_PAD, foresee_idle_ld, fit_idle_ld, run_idle_ld};
+const struct rewrite pad_idle_ld = {REWRITE_PAD, predict_idle_ld, fit_idle_ld, run_idle_ld};

@@ -169,11 +169,11 @@ static bool take_scratch(struct repair *repair, struct run *run)
 /* The workspace only makes the product faster. */
 static bool take_scratch_with_any_workspace(struct repair *repair, struct run *run)
 {
-    if (run->workspace_bytes && !repair_is_stuck(repair)) {
+    if (run->workspace_bytes && !repair_has_failed(repair)) {
         if (take_scratch(repair, run))
             return true;
         run->workspace_bytes = 0;
-        *repair->fix.obstacle = '\0';
+        *repair->fix.error = '\0';
     }
     return take_scratch(repair, run);
 }
@@ -215,7 +215,7 @@ static bool prepare(struct repair *repair, struct run *run, const struct product
         if (!repair->short_of_memory || bytes <= LEAST_BUDGET)
             return false;
         budget = bytes / 2;
-        *repair->fix.obstacle = '\0';
+        *repair->fix.error = '\0';
     }
 }
 
@@ -225,18 +225,19 @@ static const struct panel *panel_of(const struct run *run, int operand)
 }
 
 /* From the program's memory to the panel. */
-static struct move move_of(const struct run *run, int operand, const struct tile *tile)
+static struct matrix_copy copy_of(const struct run *run, int operand, const struct tile *tile)
 {
     enum axis rows = row_axis(operand), columns = column_axis(operand);
     bool vector = operand == BIAS;
     struct matrix given = matrix_member(run->product->operands[operand], tile->at[AXIS_BATCH]);
-    return (struct move){.to = panel_of(run, operand)->matrix,
-                         .from = matrix_at(given, tile->at[rows], vector ? 0 : tile->at[columns]),
-                         .rows = padded(&run->plan, rows, tile->size[rows]),
-                         .columns = vector ? 1 : padded(&run->plan, columns, tile->size[columns]),
-                         .members = is_shared(run, operand) ? 1 : tile->size[AXIS_BATCH],
-                         .from_rows = tile->size[rows],
-                         .from_columns = vector ? 1 : tile->size[columns]};
+    return (struct matrix_copy){
+        .to = panel_of(run, operand)->matrix,
+        .from = matrix_at(given, tile->at[rows], vector ? 0 : tile->at[columns]),
+        .rows = padded(&run->plan, rows, tile->size[rows]),
+        .columns = vector ? 1 : padded(&run->plan, columns, tile->size[columns]),
+        .members = is_shared(run, operand) ? 1 : tile->size[AXIS_BATCH],
+        .from_rows = tile->size[rows],
+        .from_columns = vector ? 1 : tile->size[columns]};
 }
 
 static void copy_in(struct repair *repair, struct run *run, int operand, const struct tile *tile)
@@ -248,18 +249,18 @@ static void copy_in(struct repair *repair, struct run *run, int operand, const s
     if (!run->plan.copied[operand] || memcmp(holds, wanted, sizeof wanted) == 0)
         return;
     memcpy(holds, wanted, sizeof wanted);
-    struct move in = move_of(run, operand, tile);
-    move(repair, &in);
+    struct matrix_copy in = copy_of(run, operand, tile);
+    copy_matrix(repair, &in);
 }
 
 static void copy_out(struct repair *repair, const struct run *run, const struct tile *tile)
 {
-    struct move in = move_of(run, D, tile), out = in;
+    struct matrix_copy in = copy_of(run, D, tile), out = in;
     out.to = in.from;
     out.from = in.to;
     out.rows = in.from_rows;
     out.columns = in.from_columns;
-    move(repair, &out);
+    copy_matrix(repair, &out);
 }
 
 static struct product piece_of(const struct run *run, const struct tile *tile)
@@ -268,7 +269,7 @@ static struct product piece_of(const struct run *run, const struct tile *tile)
     for (int axis = 0; axis < AXES; axis++)
         piece.size[axis] = padded(&run->plan, axis, tile->size[axis]);
     for (int i = 0; i < PRODUCT_OPERANDS; i++) {
-        struct move in = move_of(run, i, tile);
+        struct matrix_copy in = copy_of(run, i, tile);
         piece.operands[i] = run->plan.copied[i] ? in.to : in.from;
         if (run->plan.copied[i])
             piece.operands[i].array = panel_of(run, i)->list;
@@ -296,7 +297,7 @@ static void run_tile(struct repair *repair, struct run *run, struct tile tile)
         if (i != D && (i != C || run->product->reads_c))
             copy_in(repair, run, i, &tile);
     repair->writing = !run->plan.copied[D];
-    product_send(repair, run->product, &piece);
+    product_run(repair, run->product, &piece);
     repair->writing = true;
     if (run->plan.copied[D] && tile.at[AXIS_K] + tile.size[AXIS_K] == run->tiling.whole[AXIS_K])
         copy_out(repair, run, &tile);
@@ -316,17 +317,17 @@ void panels_run(struct repair *repair, const struct product *product, const stru
     if (product->only_asks) {
         struct tile first = tiling_tile(&run.tiling, 0);
         struct product piece = piece_of(&run, &first);
-        product_send(repair, product, &piece);
-        if (!repair_is_stuck(repair))
-            lt_answer_with_token(repair);
+        product_run(repair, product, &piece);
+        if (!repair_has_failed(repair))
+            lt_answer_with_placeholder(repair);
         return;
     }
     for (int i = A; i <= D; i++)
         if (run.panels[i].list)
-            move_list(repair, run.panels[i].list, run.panels[i].matrix,
-                      run.tiling.piece[AXIS_BATCH]);
+            write_pointer_array(repair, run.panels[i].list, run.panels[i].matrix,
+                                run.tiling.piece[AXIS_BATCH]);
     if (plan_copies(&run.plan))
-        move_prepare(repair);
-    for (int64_t i = 0; i < tiling_count(&run.tiling) && !repair_is_stuck(repair); i++)
+        load_helper_kernels(repair);
+    for (int64_t i = 0; i < tiling_count(&run.tiling) && !repair_has_failed(repair); i++)
         run_tile(repair, &run, tiling_tile(&run.tiling, i));
 }

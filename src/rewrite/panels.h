@@ -1,7 +1,7 @@
 /* Runs a product in pieces, through copies of the operands that cannot be used where they lie. */
 #pragma once
 
-#include "rewrite/product.h"
+#include "rewrite/gemm.h"
 
 struct plan {
     int types[PRODUCT_OPERANDS];

@@ -2,7 +2,7 @@
  * workspaces grow with the height of the matrix. Here the reflectors are taken a block at a time,
  * as I - V T V', and V is read where it lies. */
 #include "rewrite/blas.h"
-#include "rewrite/move.h"
+#include "rewrite/copy.h"
 #include "rewrite/rewrites.h"
 #include "rewrite/workspace.h"
 
@@ -37,7 +37,7 @@ static bool prepare(struct repair *repair, int64_t height, int64_t across, struc
         return repair_fail(repair, "it has more reflectors than rows");
     repair_say(repair, "ran as matrix products, on %" PRId64 " reflector%s at a time", block,
                plural(block));
-    return blas_take(repair) && move_prepare(repair) &&
+    return blas_take(repair) && load_helper_kernels(repair) &&
            SCRATCH_TAKE(repair, {&q->top.address, square}, {&q->gram.address, square},
                         {&q->t.address, square},
                         {&q->w.address, matrix_bytes(a.type, block, most(panel, block))});
@@ -53,13 +53,13 @@ static struct block form_block(struct repair *repair, const struct reflectors *q
     struct matrix vv = q->w;
     vv.ld = q->block;
     repair->writing = false;
-    struct move lower = whole_move(matrix_transposed(q->top),
-                                   matrix_transposed(matrix_at(q->a, first, first)), width, width);
+    struct matrix_copy lower = whole_copy(
+        matrix_transposed(q->top), matrix_transposed(matrix_at(q->a, first, first)), width, width);
     lower.region = STRICTLY_UPPER;
-    move(repair, &lower);
-    move_fill(repair, matrix_diagonal(q->top), 1, width, element_of(q->a.type, 1, 0));
-    move_fill(repair, q->t, width, width, (struct element){0});
-    move_whole(repair, matrix_diagonal(q->t), matrix_at(q->tau, 0, first), 1, width);
+    copy_matrix(repair, &lower);
+    fill_matrix(repair, matrix_diagonal(q->top), 1, width, element_of(q->a.type, 1, 0));
+    fill_matrix(repair, q->t, width, width, (struct element){0});
+    copy_whole(repair, matrix_diagonal(q->t), matrix_at(q->tau, 0, first), 1, width);
     blas_multiply(repair, width, width, width, 1, matrix_adjoint(q->top), q->top, 0, vv);
     blas_multiply(repair, width, width, block.below, 1, matrix_adjoint(block.rest), block.rest, 1,
                   vv);
@@ -111,14 +111,14 @@ static void apply_on_right(struct repair *repair, const struct reflectors *q, st
     blas_multiply(repair, rows, block.width, block.width, -1, w, matrix_adjoint(q->top), 1, left);
 }
 
-static enum verdict foresee_applying(struct repair *repair)
+static enum status_class predict_applying(struct repair *repair)
 {
     /* The complex forms take no plain transpose, and the real ones no conjugate. */
     int64_t trans = call_integer(repair->call, "trans", CUBLAS_OP_N);
     if (!problem_is(&repair->problem, "ormqr") ||
         (trans && (trans == CUBLAS_OP_C) != type_is_complex(solver_type(repair->call))))
-        return VERDICT_OTHER;
-    return workspace_foresee_overflow(repair, "ormqr");
+        return STATUS_OTHER;
+    return workspace_predict_overflow(repair, "ormqr");
 }
 
 static void run_applying(struct repair *repair)
@@ -144,25 +144,25 @@ static void run_applying(struct repair *repair)
                                least(q.panel, across - at));
         }
     }
-    move_clear_info(repair);
+    clear_info(repair);
 }
 
-const struct rewrite tile_applying_q = {REWRITE_TILE, foresee_applying, NULL, run_applying};
+const struct rewrite tile_applying_q = {REWRITE_TILE, predict_applying, NULL, run_applying};
 
-static enum verdict foresee_forming(struct repair *repair)
+static enum status_class predict_forming(struct repair *repair)
 {
     const struct problem *problem = &repair->problem;
     return problem->m >= problem->n && problem->n >= problem->k
-               ? workspace_foresee_overflow(repair, "orgqr")
-               : VERDICT_OTHER;
+               ? workspace_predict_overflow(repair, "orgqr")
+               : STATUS_OTHER;
 }
 
 static void put_identity(struct repair *repair, struct matrix a, int64_t rows, int64_t first,
                          int64_t count)
 {
-    move_fill(repair, matrix_at(a, 0, first), rows, count, (struct element){0});
-    move_fill(repair, matrix_diagonal(matrix_at(a, first, first)), 1, count,
-              element_of(a.type, 1, 0));
+    fill_matrix(repair, matrix_at(a, 0, first), rows, count, (struct element){0});
+    fill_matrix(repair, matrix_diagonal(matrix_at(a, first, first)), 1, count,
+                element_of(a.type, 1, 0));
 }
 
 /* From the last block back. A block's own columns become [I; 0] - V (T top'). */
@@ -188,7 +188,7 @@ static void run_forming(struct repair *repair)
         blas_multiply(repair, width, width, width, -1, q.top, q.gram, 1,
                       matrix_at(q.a, block.first, block.first));
     }
-    move_clear_info(repair);
+    clear_info(repair);
 }
 
-const struct rewrite wide_forming_q = {REWRITE_64BIT, foresee_forming, NULL, run_forming};
+const struct rewrite api64_forming_q = {REWRITE_64BIT, predict_forming, NULL, run_forming};

@@ -2,8 +2,8 @@
 
 #include "api/enums.h"
 #include "decode/limits.h"
-#include "rewrite/legal.h"
 #include "rewrite/scratch.h"
+#include "rewrite/validate.h"
 #include "rewrite/workspace.h"
 
 #include <stdlib.h>
@@ -22,13 +22,13 @@ struct matrix repair_matrix(const struct repair *repair, const char *name)
 
 /* Asking costs nothing where the answer is a refusal. Any other failure may come after the inputs
  * are spoilt, so only a later release, which may have lifted the limit, is put to that test. */
-enum verdict by_measured_limit(struct repair *repair, enum verdict verdict)
+enum status_class by_measured_limit(struct repair *repair, enum status_class failure)
 {
     if (repair->call->status)
-        return verdict;
+        return failure;
     enum release_age age = release_age(repair->call);
-    bool holds = age == MEASURED_RELEASE || (age == OLDER_RELEASE && !is_refusal(verdict));
-    return holds || workspace_was_promised(repair) ? verdict : VERDICT_OTHER;
+    bool holds = age == MEASURED_RELEASE || (age == OLDER_RELEASE && !is_refusal(failure));
+    return holds || workspace_was_promised(repair) ? failure : STATUS_OTHER;
 }
 
 void repair_say(struct repair *repair, const char *format, ...)
@@ -42,11 +42,11 @@ void repair_say(struct repair *repair, const char *format, ...)
 
 bool repair_fail(struct repair *repair, const char *format, ...)
 {
-    if (repair_is_stuck(repair))
+    if (repair_has_failed(repair))
         return false;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(repair->fix.obstacle, sizeof repair->fix.obstacle, format, arguments);
+    vsnprintf(repair->fix.error, sizeof repair->fix.error, format, arguments);
     va_end(arguments);
     return false;
 }
@@ -57,10 +57,11 @@ bool repair_needs_live_stream(struct repair *repair)
            repair_fail(repair, "its stream is being captured, and a graph cannot hold this repair");
 }
 
-bool repair_needs_kit(struct repair *repair)
+bool repair_needs_resources(struct repair *repair)
 {
-    return !repair_is_stuck(repair) &&
-           (repair->kit->has_id || repair_fail(repair, "it needs a driver for CUDA 12 or later"));
+    return !repair_has_failed(repair) &&
+           (repair->resources->has_id ||
+            repair_fail(repair, "it needs a driver for CUDA 12 or later"));
 }
 
 bool repair_check(struct repair *repair, const char *what, CUresult result)
@@ -79,6 +80,6 @@ static void repair_let_go(struct repair *repair)
 void repair_start_over(struct repair *repair)
 {
     repair_let_go(repair);
-    *repair->fix.how = *repair->fix.obstacle = '\0';
+    *repair->fix.how = *repair->fix.error = '\0';
     repair->fix.exact = repair->fix.refused = repair->writing = repair->short_of_memory = false;
 }

@@ -4,25 +4,25 @@
 
 #include "api/injection.h"
 #include "api/request.h"
-#include "api/verdict.h"
-#include "base/fix.h"
-#include "base/names.h"
-#include "base/numbers.h"
+#include "api/status.h"
 #include "decode/problem.h"
-#include "rewrite/kit.h"
 #include "rewrite/matrix.h"
+#include "rewrite/resources.h"
+#include "util/fix.h"
+#include "util/names.h"
+#include "util/numbers.h"
 
 #include <inttypes.h>
 
 struct repair {
     struct call *call;
     struct problem problem;
-    enum verdict verdict; /* of the status that the call returned, or is foreseen to */
-    bool legal;
+    enum status_class failure; /* of the status that the call returned, or is foreseen to */
+    bool valid;
     unsigned allowed;              /* the rewrites that may be used */
     struct injections *injections; /* NULL where the repair is only being offered */
 
-    struct kit *kit;
+    struct context_resources *resources;
     void *stream;
     bool captured;
 
@@ -41,20 +41,20 @@ enum fit { FIT_NONE, FIT_MAYBE, FIT_SURE };
 
 struct rewrite {
     enum rewrite_id id;
-    /* How the call is bound to fail, or VERDICT_OTHER. NULL where only the library can tell. */
-    enum verdict (*foresee)(struct repair *repair);
+    /* How the call is bound to fail, or STATUS_OTHER. NULL where only the library can tell. */
+    enum status_class (*predict)(struct repair *repair);
     /* For a call that has failed, or is bound to. NULL where it fits just what it foresees. */
     enum fit (*fit)(struct repair *repair);
     void (*run)(struct repair *repair);
 };
 
-/* For `foresee`, of a call that is past a limit which was measured on one release: `verdict`, or
- * VERDICT_OTHER where this release must first be given the call. */
-enum verdict by_measured_limit(struct repair *repair, enum verdict verdict);
+/* For `predict`, of a call that is past a limit which was measured on one release: `verdict`, or
+ * STATUS_OTHER where this release must first be given the call. */
+enum status_class by_measured_limit(struct repair *repair, enum status_class failure);
 
-static inline bool repair_is_stuck(const struct repair *repair)
+static inline bool repair_has_failed(const struct repair *repair)
 {
-    return *repair->fix.obstacle;
+    return *repair->fix.error;
 }
 
 static inline bool repair_may(const struct repair *repair, enum rewrite_id id)
@@ -90,7 +90,7 @@ bool repair_fail(struct repair *repair, const char *format, ...) PRINTF(2, 3);
 bool repair_needs_live_stream(struct repair *repair);
 
 /* Fails where nothing can be kept in the context. False also after any earlier obstacle. */
-bool repair_needs_kit(struct repair *repair);
+bool repair_needs_resources(struct repair *repair);
 
 /* Whether the driver's answer is success. Anything else is an obstacle. */
 bool repair_check(struct repair *repair, const char *what, CUresult result);

@@ -35,16 +35,16 @@ static void convert_on_device(struct repair *repair, const struct product *produ
 {
     for (int i = ALPHA; i < SCALARS; i++) {
         if (product->scalars_on_device && i != ONE)
-            move_whole(repair, slot(scalars, i),
+            copy_whole(repair, slot(scalars, i),
                        matrix_of(scalars->addresses[i], product->scale_type, 1), 1, 1);
         else
-            move_fill(repair, slot(scalars, i), 1, 1, scalars->on_host[i]);
+            fill_matrix(repair, slot(scalars, i), 1, 1, scalars->on_host[i]);
         scalars->addresses[i] = (const void *)slot(scalars, i).address;
     }
-    struct move scaling = whole_move(slot(scalars, ALPHA), slot(scalars, ALPHA), 1, 1);
+    struct matrix_copy scaling = whole_copy(slot(scalars, ALPHA), slot(scalars, ALPHA), 1, 1);
     for (int i = A; i <= B && plan->folds_scales; i++)
         if ((scaling.factor = product->extras.scales[i]))
-            move(repair, &scaling);
+            copy_matrix(repair, &scaling);
 }
 
 void scalars_prepare(struct repair *repair, const struct product *product, const struct plan *plan,

@@ -1,7 +1,7 @@
 /* alpha and beta in a plan's type, and the 1 that stands for beta after the first piece along k. */
 #pragma once
 
-#include "rewrite/move.h"
+#include "rewrite/copy.h"
 #include "rewrite/panels.h"
 
 enum { ALPHA, BETA, ONE, SCALARS };

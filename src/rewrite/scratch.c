@@ -1,6 +1,6 @@
 #include "rewrite/scratch.h"
 
-#include "real/driver.h"
+#include "loader/driver.h"
 #include "rewrite/scratch_blocks.h"
 #include "state/thread.h"
 
@@ -18,37 +18,38 @@ enum { LARGEST_SLOT = 0 };
 /* A pool belongs to its GPU, and outlives any context. */
 static _Atomic(CUmemoryPool) pools[MOST_GPUS];
 
-static bool uses_pool(const struct kit *kit)
+static bool uses_pool(const struct context_resources *resources)
 {
-    return kit->has_pools && kit->device.ordinal < MOST_GPUS;
+    return resources->has_pools && resources->device.ordinal < MOST_GPUS;
 }
 
-static int64_t budget_for_streams(const struct kit *kit)
+static int64_t budget_for_streams(const struct context_resources *resources)
 {
-    return least(uses_pool(kit) ? POOL_BUDGET : BLOCK_BUDGET,
-                 (int64_t)kit->device.total_bytes / 16);
+    return least(uses_pool(resources) ? POOL_BUDGET : BLOCK_BUDGET,
+                 (int64_t)resources->device.total_bytes / 16);
 }
 
 int64_t scratch_budget(const struct repair *repair)
 {
-    return repair->captured ? blocks_budget_for_graph(repair) : budget_for_streams(repair->kit);
+    return repair->captured ? blocks_budget_for_graph(repair)
+                            : budget_for_streams(repair->resources);
 }
 
 /* The default pool gives its memory back at every wait, and mapping it again costs more than most
  * products. The driver empties ours when the program's own allocation needs the room. */
-static CUresult find_pool(const struct kit *kit, CUmemoryPool *pool)
+static CUresult find_pool(const struct context_resources *resources, CUmemoryPool *pool)
 {
     static struct lock lock;
     CUresult result = CUDA_SUCCESS;
-    cuuint64_t kept = (cuuint64_t)budget_for_streams(kit);
+    cuuint64_t kept = (cuuint64_t)budget_for_streams(resources);
     CUmemPoolProps properties = {
         .allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = kit->device.ordinal}};
+        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = resources->device.ordinal}};
     lock_take(&lock);
-    *pool = pools[kit->device.ordinal];
+    *pool = pools[resources->device.ordinal];
     if (!*pool && (result = DRIVER(cuMemPoolCreate, pool, &properties)) == CUDA_SUCCESS) {
         DRIVER(cuMemPoolSetAttribute, *pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept);
-        pools[kit->device.ordinal] = *pool;
+        pools[resources->device.ordinal] = *pool;
     }
     lock_release(&lock);
     return result;
@@ -63,11 +64,13 @@ static uintptr_t stream_key(void *stream)
 /* The stream's own slot, or else one whose work is done, or else any. Returns it locked. */
 static struct scratch_slot *take_slot(const struct repair *repair, int64_t bytes)
 {
-    struct kit *kit = repair->kit;
+    struct context_resources *resources = repair->resources;
     const struct size_class *sizes = size_classes;
-    while (sizes->share > 1 && (!uses_pool(kit) || bytes > budget_for_streams(kit) / sizes->share))
+    while (sizes->share > 1 &&
+           (!uses_pool(resources) || bytes > budget_for_streams(resources) / sizes->share))
         sizes++;
-    struct scratch_slot *first = kit->slots + sizes->first, *end = first + sizes->count, *slot;
+    struct scratch_slot *first = resources->slots + sizes->first, *end = first + sizes->count,
+                        *slot;
     for (slot = first; slot < end; slot++)
         if (slot->stream == stream_key(repair->stream) && lock_try(&slot->lock))
             return slot;
@@ -78,7 +81,7 @@ static struct scratch_slot *take_slot(const struct repair *repair, int64_t bytes
             return slot;
         lock_release(&slot->lock);
     }
-    slot = first + kit->slots_awaited++ % sizes->count;
+    slot = first + resources->slots_awaited++ % sizes->count;
     lock_take(&slot->lock);
     return slot;
 }
@@ -107,9 +110,9 @@ static CUresult take_for_stream(struct repair *repair, int64_t bytes, CUdevicept
     CUresult result = follow_last_user(repair, take_slot(repair, bytes));
     if (result != CUDA_SUCCESS)
         return result;
-    if (!uses_pool(repair->kit))
+    if (!uses_pool(repair->resources))
         return block_for_streams(repair, bytes, scratch_budget(repair), address);
-    if ((result = find_pool(repair->kit, &pool)) == CUDA_SUCCESS &&
+    if ((result = find_pool(repair->resources, &pool)) == CUDA_SUCCESS &&
         (result = DRIVER(cuMemAllocFromPoolAsync, address, (size_t)bytes, pool, repair->stream)) ==
             CUDA_SUCCESS)
         repair->held.scratch = *address;
@@ -121,11 +124,12 @@ bool scratch_take(struct repair *repair, const struct portion *portions, size_t 
     int64_t total = 0;
     for (size_t i = 0; i < count; i++)
         total = sum(round_up(total, ALIGNMENT), portions[i].bytes);
-    if (!total || !repair_needs_kit(repair))
-        return !repair_is_stuck(repair);
+    if (!total || !repair_needs_resources(repair))
+        return !repair_has_failed(repair);
 
     CUdeviceptr address = 0;
-    CUresult result = total > (int64_t)repair->kit->device.total_bytes ? CUDA_ERROR_OUT_OF_MEMORY
+    CUresult result = total > (int64_t)repair->resources->device.total_bytes
+                          ? CUDA_ERROR_OUT_OF_MEMORY
                       : repair->captured ? take_for_graph(repair, total, &address)
                                          : take_for_stream(repair, total, &address);
     repair->short_of_memory = result == CUDA_ERROR_OUT_OF_MEMORY;
@@ -157,11 +161,12 @@ void scratch_release(struct repair *repair)
     held->slot = NULL;
 }
 
-void scratch_before_device_wait(void)
+void scratch_before_context_sync(void)
 {
-    struct kit *kit = kit_current();
-    if (kit)
-        blocks_free_unused(kit, &kit->slots[LARGEST_SLOT], budget_for_streams(kit));
+    struct context_resources *resources = current_resources();
+    if (resources)
+        blocks_free_unused(resources, &resources->slots[LARGEST_SLOT],
+                           budget_for_streams(resources));
 }
 
 void scratch_after_context_end(void)

@@ -17,7 +17,7 @@ void scratch_release(struct repair *repair);
 
 /* Gives back what is kept between repairs, where the program is about to wait for the whole GPU,
  * or has ended a context. */
-void scratch_before_device_wait(void);
+void scratch_before_context_sync(void);
 void scratch_after_context_end(void);
 
 #define SCRATCH_TAKE(repair, ...)                               \

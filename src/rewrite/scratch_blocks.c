@@ -1,6 +1,6 @@
 #include "rewrite/scratch_blocks.h"
 
-#include "real/driver.h"
+#include "loader/driver.h"
 
 #include <stdlib.h>
 
@@ -19,8 +19,8 @@ struct scratch_block {
     struct scratch_slot slot;
 };
 
-#define FOR_EACH_BLOCK(each, kit) \
-    for (struct scratch_block * (each) = (kit)->blocks; (each); (each) = (each)->next)
+#define FOR_EACH_BLOCK(each, resources) \
+    for (struct scratch_block * (each) = (resources)->blocks; (each); (each) = (each)->next)
 
 static atomic_bool any_made;
 
@@ -38,28 +38,30 @@ static CUresult ask_capture(void *stream, cuuint64_t *id, CUgraph *graph)
     return ask(stream, &status, id, graph, NULL, NULL);
 }
 
-static struct scratch_block *largest_of_capture(const struct kit *kit, cuuint64_t capture)
+static struct scratch_block *largest_of_capture(const struct context_resources *resources,
+                                                cuuint64_t capture)
 {
     struct scratch_block *largest = NULL;
-    FOR_EACH_BLOCK (block, kit)
+    FOR_EACH_BLOCK (block, resources)
         if (block->state == IN_GRAPH && block->capture == capture &&
             (!largest || block->bytes > largest->bytes))
             largest = block;
     return largest;
 }
 
-static int64_t room_for_graphs(const struct kit *kit)
+static int64_t room_for_graphs(const struct context_resources *resources)
 {
-    int64_t room = (int64_t)kit->device.total_bytes / SHARE_FOR_GRAPHS;
-    FOR_EACH_BLOCK (block, kit)
+    int64_t room = (int64_t)resources->device.total_bytes / SHARE_FOR_GRAPHS;
+    FOR_EACH_BLOCK (block, resources)
         room -= block->bytes;
     return room;
 }
 
-static struct scratch_block *smallest_unused(const struct kit *kit, int64_t bytes)
+static struct scratch_block *smallest_unused(const struct context_resources *resources,
+                                             int64_t bytes)
 {
     struct scratch_block *best = NULL;
-    FOR_EACH_BLOCK (block, kit)
+    FOR_EACH_BLOCK (block, resources)
         if (block->state == UNUSED && block->bytes >= bytes &&
             (!best || block->bytes < best->bytes))
             best = block;
@@ -68,29 +70,30 @@ static struct scratch_block *smallest_unused(const struct kit *kit, int64_t byte
 
 int64_t blocks_budget_for_graph(const struct repair *repair)
 {
-    struct kit *kit = repair->kit;
+    struct context_resources *resources = repair->resources;
     cuuint64_t capture = 0;
     CUgraph graph;
     ask_capture(repair->stream, &capture, &graph);
-    lock_take(&kit->blocks_lock);
-    int64_t budget = room_for_graphs(kit) / 8;
-    FOR_EACH_BLOCK (block, kit)
+    lock_take(&resources->blocks_lock);
+    int64_t budget = room_for_graphs(resources) / 8;
+    FOR_EACH_BLOCK (block, resources)
         if (block->state == UNUSED || (block->state == IN_GRAPH && block->capture == capture))
             budget = most(budget, block->bytes);
-    lock_release(&kit->blocks_lock);
+    lock_release(&resources->blocks_lock);
     return least(most(budget, LEAST_GRAPH_BUDGET), GRAPH_BUDGET);
 }
 
-static CUresult allocate(struct kit *kit, int64_t bytes, struct scratch_block **made)
+static CUresult allocate(struct context_resources *resources, int64_t bytes,
+                         struct scratch_block **made)
 {
-    struct scratch_block *block = kit->blocks;
+    struct scratch_block *block = resources->blocks;
     while (block && block->state != EMPTY)
         block = block->next;
     if (!block) {
         if (!(block = calloc(1, sizeof *block)))
             return CUDA_ERROR_OUT_OF_MEMORY;
-        block->next = kit->blocks;
-        kit->blocks = block;
+        block->next = resources->blocks;
+        resources->blocks = block;
     }
     CUresult result = DRIVER(cuMemAlloc, &block->address, (size_t)bytes);
     if (result != CUDA_SUCCESS)
@@ -133,20 +136,20 @@ static CUresult give_to_graph(struct scratch_block *block, CUgraph graph, cuuint
  */
 static CUresult find_for_graph(struct repair *repair, int64_t bytes, struct scratch_block **found)
 {
-    struct kit *kit = repair->kit;
+    struct context_resources *resources = repair->resources;
     cuuint64_t capture;
     CUgraph graph;
     CUresult result = ask_capture(repair->stream, &capture, &graph);
     if (result != CUDA_SUCCESS)
         return result;
-    struct scratch_block *last = *found = largest_of_capture(kit, capture);
+    struct scratch_block *last = *found = largest_of_capture(resources, capture);
     if (last && last->bytes >= bytes)
         return CUDA_SUCCESS;
 
-    if (!(*found = smallest_unused(kit, bytes))) {
-        int64_t room = room_for_graphs(kit),
+    if (!(*found = smallest_unused(resources, bytes))) {
+        int64_t room = room_for_graphs(resources),
                 doubled = last ? least(2 * last->bytes, GRAPH_BUDGET) : 0;
-        result = allocate(kit, most(bytes, least(doubled, room / 8)), found);
+        result = allocate(resources, most(bytes, least(doubled, room / 8)), found);
     }
     return result == CUDA_SUCCESS ? give_to_graph(*found, graph, capture) : result;
 }
@@ -155,9 +158,9 @@ CUresult block_for_graph(struct repair *repair, int64_t bytes, CUdeviceptr *addr
                          struct scratch_slot **slot)
 {
     struct scratch_block *block;
-    lock_take(&repair->kit->blocks_lock);
+    lock_take(&repair->resources->blocks_lock);
     CUresult result = find_for_graph(repair, bytes, &block);
-    lock_release(&repair->kit->blocks_lock);
+    lock_release(&repair->resources->blocks_lock);
     if (result == CUDA_SUCCESS) {
         *address = block->address;
         *slot = &block->slot;
@@ -168,36 +171,37 @@ CUresult block_for_graph(struct repair *repair, int64_t bytes, CUdeviceptr *addr
 CUresult block_for_streams(struct repair *repair, int64_t bytes, int64_t budget,
                            CUdeviceptr *address)
 {
-    struct kit *kit = repair->kit;
+    struct context_resources *resources = repair->resources;
     CUresult result = CUDA_SUCCESS;
-    lock_take(&kit->blocks_lock);
-    struct scratch_block *kept = kit->blocks;
+    lock_take(&resources->blocks_lock);
+    struct scratch_block *kept = resources->blocks;
     while (kept && kept->state != ON_STREAMS)
         kept = kept->next;
 
     /* It is made as large as the budget where there is room, so that it seldom has to grow. */
     struct scratch_block *block = kept;
     if ((!kept || kept->bytes < bytes) &&
-        (bytes >= budget || allocate(kit, budget, &block) != CUDA_SUCCESS))
-        result = allocate(kit, bytes, &block);
+        (bytes >= budget || allocate(resources, budget, &block) != CUDA_SUCCESS))
+        result = allocate(resources, bytes, &block);
     if (result == CUDA_SUCCESS) {
         if (kept)
             kept->state = OUTGROWN;
         block->state = ON_STREAMS;
         *address = block->address;
     }
-    lock_release(&kit->blocks_lock);
+    lock_release(&resources->blocks_lock);
     return result;
 }
 
 /* One at a time, so that no lock is held while cuMemFree waits. */
-static CUdeviceptr take_unused(struct kit *kit, struct scratch_slot *slot, int64_t budget)
+static CUdeviceptr take_unused(struct context_resources *resources, struct scratch_slot *slot,
+                               int64_t budget)
 {
     CUdeviceptr address = 0;
     if (!lock_try(&slot->lock))
         return 0;
-    lock_take(&kit->blocks_lock);
-    FOR_EACH_BLOCK (block, kit) {
+    lock_take(&resources->blocks_lock);
+    FOR_EACH_BLOCK (block, resources) {
         enum block_state state = block->state;
         if (state == UNUSED || state == OUTGROWN ||
             (state == ON_STREAMS && block->bytes > budget)) {
@@ -207,13 +211,14 @@ static CUdeviceptr take_unused(struct kit *kit, struct scratch_slot *slot, int64
             break;
         }
     }
-    lock_release(&kit->blocks_lock);
+    lock_release(&resources->blocks_lock);
     lock_release(&slot->lock);
     return address;
 }
 
-void blocks_free_unused(struct kit *kit, struct scratch_slot *slot, int64_t budget)
+void blocks_free_unused(struct context_resources *resources, struct scratch_slot *slot,
+                        int64_t budget)
 {
-    for (CUdeviceptr address; (address = take_unused(kit, slot, budget));)
+    for (CUdeviceptr address; (address = take_unused(resources, slot, budget));)
         DRIVER(cuMemFree, address);
 }

@@ -23,4 +23,5 @@ CUresult block_for_streams(struct repair *repair, int64_t bytes, int64_t budget,
 /* Cheap: whether any context has had a block. */
 bool blocks_were_made(void);
 /* Frees those that nothing needs. `slot` is the one of block_for_streams. */
-void blocks_free_unused(struct kit *kit, struct scratch_slot *slot, int64_t budget);
+void blocks_free_unused(struct context_resources *resources, struct scratch_slot *slot,
+                        int64_t budget);

@@ -1,12 +1,12 @@
 /* smem: opts a kernel in to the shared memory that its launch asks for. */
 #include "decode/launch.h"
-#include "real/driver.h"
+#include "loader/driver.h"
+#include "rewrite/nested_call.h"
 #include "rewrite/rewrites.h"
-#include "rewrite/send.h"
 #include "state/kernel.h"
 
 /* Before the launch, since one that fails under capture ends the capture. */
-static enum verdict foresee(struct repair *repair)
+static enum status_class predict(struct repair *repair)
 {
     struct launch launch;
     struct kernel kernel;
@@ -14,27 +14,27 @@ static enum verdict foresee(struct repair *repair)
     if (!launch.shared || launch.newest_attribute >= ATTRIBUTE_SHARED_MEMORY_MODE ||
         repair->call->function->library != LIBRARY_CUDA ||
         !kernel_is_genuine(launched_handle(repair->call)))
-        return VERDICT_OTHER;
+        return STATUS_OTHER;
     kernel_measure(&kernel, launched_handle(repair->call), 0, 0);
     return kernel.measured && !kernel.shared_mode &&
                    launch.shared > (uint64_t)kernel.max_dynamic_shared &&
                    launch.shared + (uint64_t)kernel.static_shared <=
-                       (uint64_t)repair->kit->device.shared_opt_in
-               ? VERDICT_INVALID
-               : VERDICT_OTHER;
+                       (uint64_t)repair->resources->device.shared_opt_in
+               ? STATUS_INVALID
+               : STATUS_OTHER;
 }
 
 /* Threads that raise one kernel's limit at once must not lower it for each other. */
-static CUresult raise_limit(struct kit *kit, void *handle, int bytes)
+static CUresult raise_limit(struct context_resources *resources, void *handle, int bytes)
 {
     struct kernel kernel;
-    lock_take(&kit->lock);
+    lock_take(&resources->lock);
     kernel_measure(&kernel, handle, 0, 0);
     CUresult result = kernel.max_dynamic_shared >= bytes
                           ? CUDA_SUCCESS
                           : DRIVER(cuFuncSetAttribute, kernel.function,
                                    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes);
-    lock_release(&kit->lock);
+    lock_release(&resources->lock);
     return result;
 }
 
@@ -46,10 +46,10 @@ static void run(struct repair *repair)
     repair_say(repair, "was opted in to %" PRIu64 " bytes of dynamic shared memory, and launched",
                launch.shared);
     repair_check(repair, "cuFuncSetAttribute",
-                 raise_limit(repair->kit, launched_handle(repair->call), (int)launch.shared));
+                 raise_limit(repair->resources, launched_handle(repair->call), (int)launch.shared));
     repair->fix.exact = true;
-    send_begin_again(repair, &request);
-    send_step(repair, &request);
+    nested_call_begin_same(repair, &request);
+    nested_call_run(repair, &request);
 }
 
-const struct rewrite smem_opt_in = {REWRITE_SMEM, foresee, NULL, run};
+const struct rewrite smem_opt_in = {REWRITE_SMEM, predict, NULL, run};

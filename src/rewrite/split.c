@@ -3,8 +3,8 @@
 #include "decode/limits.h"
 #include "decode/query.h"
 #include "decode/workspace.h"
+#include "rewrite/nested_call.h"
 #include "rewrite/rewrites.h"
-#include "rewrite/send.h"
 #include "rewrite/tiling.h"
 #include "rewrite/workspace.h"
 
@@ -105,7 +105,8 @@ static void advance(const struct repair *repair, struct request *request,
 static void request_piece(const struct repair *repair, const char *function, struct tile tile,
                           struct request *request)
 {
-    function ? send_begin(repair, request, function) : send_begin_again(repair, request);
+    function ? nested_call_begin(repair, request, function)
+             : nested_call_begin_same(repair, request);
     for (int axis = 0; axis < AXES; axis++)
         REQUEST_SET(request, {size_names[axis], tile.size[axis]});
     FOR_EACH_OPERAND (operand, &repair->problem)
@@ -123,7 +124,7 @@ static bool find_workspace(struct repair *repair, const struct tiling *tiling, s
                            struct spare_vectors *spare)
 {
     int64_t given = workspace_bytes_given(repair->call);
-    int64_t room = repair_is_of_query(repair) ? (int64_t)repair->kit->device.total_bytes / 4
+    int64_t room = repair_is_of_query(repair) ? (int64_t)repair->resources->device.total_bytes / 4
                                               : most(given, scratch_budget(repair));
     if (need->on_device > room && tiling->piece[AXIS_BATCH] > 1)
         return repair_fail(repair, "a piece needs a workspace of %s",
@@ -157,12 +158,12 @@ static void run_pieces(struct repair *repair, const struct tiling *tiling, const
         return;
     }
     repair->writing = true;
-    for (int64_t i = 0; i < tiling_count(tiling) && !repair_is_stuck(repair); i++) {
+    for (int64_t i = 0; i < tiling_count(tiling) && !repair_has_failed(repair); i++) {
         request_piece(repair, context, tiling_tile(tiling, i), &request);
         spare_vectors_apply(repair, &request, &spare);
         if (solver)
             workspace_give(repair, &request, &need);
-        send_step(repair, &request);
+        nested_call_run(repair, &request);
     }
 }
 
@@ -171,17 +172,17 @@ static bool is_past_batched_side(const struct repair *repair)
     return most(repair->problem.m, repair->problem.n) > LARGEST_BATCHED_SIDE;
 }
 
-static enum verdict foresee(struct repair *repair)
+static enum status_class predict(struct repair *repair)
 {
     struct tiling tiling;
     if (!plan_tiling(repair, &tiling))
-        return VERDICT_OTHER;
+        return STATUS_OTHER;
     /* These may launch before they fail, and could then not be retried. */
     if (repair_is_of(repair, "*XsyevBatched* cublas?gemv_v2 cublas?geam") &&
-        tiling_count(&tiling) > 1 && by_measured_limit(repair, VERDICT_INTERNAL))
-        return VERDICT_INTERNAL;
+        tiling_count(&tiling) > 1 && by_measured_limit(repair, STATUS_INTERNAL))
+        return STATUS_INTERNAL;
     if (tiling.whole[AXIS_BATCH] > 1 && workspace_overflows(repair))
-        return VERDICT_INVALID;
+        return STATUS_INVALID;
     return tiling_recall(repair, &tiling);
 }
 
@@ -193,7 +194,7 @@ static enum fit fit(struct repair *repair)
     if (tiling_count(&tiling) > 1 || (tiling.whole[AXIS_BATCH] > 1 && workspace_overflows(repair)))
         return FIT_SURE;
     /* These routines refuse for many reasons, and size is seldom one. */
-    return repair->verdict == VERDICT_INVALID ? FIT_NONE : FIT_MAYBE;
+    return repair->failure == STATUS_INVALID ? FIT_NONE : FIT_MAYBE;
 }
 
 static void run(struct repair *repair)
@@ -203,24 +204,24 @@ static void run(struct repair *repair)
         tiling_search(repair, tiling, run_pieces, NULL);
 }
 
-const struct rewrite tile_call = {REWRITE_TILE, foresee, fit, run};
+const struct rewrite tile_call = {REWRITE_TILE, predict, fit, run};
 
-static enum verdict foresee_plain(struct repair *repair)
+static enum status_class predict_plain(struct repair *repair)
 {
     return repair_is_of(repair, "*gesvdjBatched*") && is_past_batched_side(repair) &&
                    query_is_safe(repair->call, &repair->problem) &&
                    (!repair_is_of_query(repair) || repair->call->status)
-               ? by_measured_limit(repair, VERDICT_INVALID)
-               : VERDICT_OTHER;
+               ? by_measured_limit(repair, STATUS_INVALID)
+               : STATUS_OTHER;
 }
 
 /* Earlier releases had the same limit for syevjBatched. */
 static enum fit fit_plain(struct repair *repair)
 {
-    if (foresee_plain(repair))
+    if (predict_plain(repair))
         return FIT_SURE;
     return repair_is_of(repair, "*evjBatched") && is_past_batched_side(repair) &&
-                   is_refusal(repair->verdict) && query_is_safe(repair->call, &repair->problem)
+                   is_refusal(repair->failure) && query_is_safe(repair->call, &repair->problem)
                ? FIT_MAYBE
                : FIT_NONE;
 }
@@ -237,4 +238,4 @@ static void run_plain(struct repair *repair)
     run_pieces(repair, &tiling, phrase("%.*s", (int)(strlen(name) - strlen("Batched")), name).text);
 }
 
-const struct rewrite tile_to_plain_calls = {REWRITE_TILE, foresee_plain, fit_plain, run_plain};
+const struct rewrite tile_to_plain_calls = {REWRITE_TILE, predict_plain, fit_plain, run_plain};

@@ -2,10 +2,10 @@
  * gives V' where others give V. */
 #include "decode/limits.h"
 #include "decode/query.h"
-#include "rewrite/move.h"
+#include "rewrite/api64.h"
+#include "rewrite/copy.h"
+#include "rewrite/nested_call.h"
 #include "rewrite/rewrites.h"
-#include "rewrite/send.h"
-#include "rewrite/wide.h"
 
 /* U or V', where the caller wants it. */
 struct factor {
@@ -71,7 +71,7 @@ static void set_matrices(struct request *request, const struct svd *svd, struct 
 static void run(struct repair *repair)
 {
     if (workspace_answer_small(repair) || !repair_needs_live_stream(repair) ||
-        !move_prepare(repair))
+        !load_helper_kernels(repair))
         return;
     struct svd svd = svd_asked(repair);
     bool wide = svd.m < svd.n;
@@ -83,7 +83,7 @@ static void run(struct repair *repair)
     struct request request;
     struct need need = {0};
     repair_say(repair, "ran as cusolverDnXgesvd%s", wide ? " on the transpose" : "");
-    wide_begin(repair, &request, "gesvd");
+    api64_begin(repair, &request, "gesvd");
     set_matrices(&request, &svd, a);
     if (!workspace_ask(repair, &request, &need) ||
         !SCRATCH_TAKE(repair, {&need.address, need.on_device},
@@ -93,17 +93,17 @@ static void run(struct repair *repair)
     set_matrices(&request, &svd, a);
     workspace_give(repair, &request, &need);
     if (wide)
-        move_whole(repair, a, svd.a, svd.m, svd.n);
+        copy_whole(repair, a, svd.a, svd.m, svd.n);
     repair->writing = true;
-    send_step(repair, &request);
-    move_whole(repair, svd.u.wanted, svd.u.computed, svd.u.rows, svd.u.columns);
-    move_whole(repair, svd.vt.wanted, svd.vt.computed, svd.vt.rows, svd.vt.columns);
+    nested_call_run(repair, &request);
+    copy_whole(repair, svd.u.wanted, svd.u.computed, svd.u.rows, svd.u.columns);
+    copy_whole(repair, svd.vt.wanted, svd.vt.computed, svd.vt.rows, svd.vt.columns);
     /* The Jacobi method says that it has not converged with min(m, n) + 1. */
     if (repair_is_of(repair, "*gesvdj"))
-        move_verdict(repair, repair_info(repair), repair_info(repair), 0, svd.n + 1);
+        merge_info(repair, repair_info(repair), repair_info(repair), 0, svd.n + 1);
     /* The polar method says here how far it has perturbed A. */
     double *perturbation = call_pointer(repair->call, "h_err_sigma");
-    if (perturbation && !repair_is_stuck(repair))
+    if (perturbation && !repair_has_failed(repair))
         *perturbation = 0;
 }
 
@@ -120,30 +120,30 @@ static bool is_well_posed(const struct repair *repair)
 }
 
 /* The 32-bit query accepts a wide matrix, and the answer that it gives does no harm. */
-static enum verdict foresee_transpose(struct repair *repair)
+static enum status_class predict_transpose(struct repair *repair)
 {
     const struct problem *problem = &repair->problem;
     if (!problem_is(problem, "gesvd") || problem->m >= problem->n || !is_well_posed(repair))
-        return VERDICT_OTHER;
+        return STATUS_OTHER;
     if (workspace_overflows(repair))
-        return VERDICT_INVALID;
+        return STATUS_INVALID;
     return !repair_is_of_query(repair) || repair->call->status
-               ? by_measured_limit(repair, VERDICT_INVALID)
-               : VERDICT_OTHER;
+               ? by_measured_limit(repair, STATUS_INVALID)
+               : STATUS_OTHER;
 }
 
-const struct rewrite transpose_svd = {REWRITE_TRANSPOSE, foresee_transpose, NULL, run};
+const struct rewrite transpose_svd = {REWRITE_TRANSPOSE, predict_transpose, NULL, run};
 
-static enum verdict foresee_wide(struct repair *repair)
+static enum status_class predict_api64(struct repair *repair)
 {
     const struct problem *problem = &repair->problem;
     if (!problem_is(problem, "gesvd gesvdj") || !is_well_posed(repair))
-        return VERDICT_OTHER;
+        return STATUS_OTHER;
     if (repair_is_of(repair, "cusolverDnXgesvdp*"))
         return polar_svd_overflows(problem->m, problem->n)
-                   ? by_measured_limit(repair, VERDICT_INVALID)
-                   : VERDICT_OTHER;
-    return workspace_foresee_overflow(repair, "gesvd gesvdj");
+                   ? by_measured_limit(repair, STATUS_INVALID)
+                   : STATUS_OTHER;
+    return workspace_predict_overflow(repair, "gesvd gesvdj");
 }
 
-const struct rewrite wide_svd = {REWRITE_64BIT, foresee_wide, NULL, run};
+const struct rewrite api64_svd = {REWRITE_64BIT, predict_api64, NULL, run};

@@ -18,20 +18,20 @@ static bool plan_job(const struct repair *repair, struct job *job)
         return repair_may(repair, REWRITE_UPCAST) && upcast_plan(repair, &job->product, &job->plan);
     job->plan = plan_unchanged(&job->product);
     return !pad_plan(&job->product, &job->plan) || repair_may(repair, REWRITE_PAD) ||
-           !is_refusal(repair->verdict);
+           !is_refusal(repair->failure);
 }
 
-static enum verdict foresee(struct repair *repair)
+static enum status_class predict(struct repair *repair)
 {
     struct product product;
     if (!product_decode(repair, &product))
-        return VERDICT_OTHER;
+        return STATUS_OTHER;
     struct tiling tiling = product_tiling(&product);
     /* A long k is summed, and the _64 forms cut what is past 32 bits by themselves. */
     for (enum axis axis = AXIS_M; axis <= AXIS_N; axis++)
         if (tiling_count(&tiling) && tiling_cuts(&tiling, axis) &&
-            tiling.whole[axis] <= INT32_MAX && by_measured_limit(repair, VERDICT_INTERNAL))
-            return VERDICT_INTERNAL;
+            tiling.whole[axis] <= INT32_MAX && by_measured_limit(repair, STATUS_INTERNAL))
+            return STATUS_INTERNAL;
     return tiling_recall(repair, &tiling);
 }
 
@@ -43,7 +43,7 @@ static enum fit fit(struct repair *repair)
     struct tiling tiling = product_tiling(&job.product);
     if (tiling_count(&tiling) > 1)
         return FIT_SURE;
-    return is_refusal(repair->verdict) && product_names_algorithm(repair->call) ? FIT_NONE
+    return is_refusal(repair->failure) && product_names_algorithm(repair->call) ? FIT_NONE
                                                                                 : FIT_MAYBE;
 }
 
@@ -62,4 +62,4 @@ static void run(struct repair *repair)
         tiling_search(repair, product_tiling(&job.product), run_pieces, &job);
 }
 
-const struct rewrite tile_product = {REWRITE_TILE, foresee, fit, run};
+const struct rewrite tile_product = {REWRITE_TILE, predict, fit, run};

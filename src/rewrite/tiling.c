@@ -1,7 +1,7 @@
 #include "rewrite/tiling.h"
 
-#include "base/registry.h"
-#include "rewrite/harmless.h"
+#include "rewrite/preflight_cache.h"
+#include "util/registry.h"
 
 enum { HALVING_LIMIT = 24 };
 
@@ -55,7 +55,7 @@ void tiling_say(struct repair *repair, const struct tiling *tiling, const char *
 
 struct lesson {
     struct tiling worked;
-    enum verdict verdict; /* VERDICT_OTHER until it has happened twice: once may be chance */
+    enum status_class failure; /* STATUS_OTHER until it has happened twice: once may be chance */
 };
 
 static struct registry lessons = REGISTRY(struct lesson, 256);
@@ -63,22 +63,22 @@ static struct registry lessons = REGISTRY(struct lesson, 256);
 static const void *kind_of_call(const struct repair *repair)
 {
     const struct problem *problem = &repair->problem;
-    uint64_t hash = hash_mix((uintptr_t)repair->call->function, repair->kit->context);
+    uint64_t hash = hash_mix((uintptr_t)repair->call->function, repair->resources->context);
     hash = hash_mix(hash_mix(hash, (uint64_t)problem->transa), (uint64_t)problem->transb);
     FOR_EACH_OPERAND (operand, problem)
         hash = hash_mix(hash, (uint64_t)operand->type);
     return (const void *)(uintptr_t)hash_mix(hash, (uint64_t)problem->compute);
 }
 
-enum verdict tiling_recall(const struct repair *repair, const struct tiling *tiling)
+enum status_class tiling_recall(const struct repair *repair, const struct tiling *tiling)
 {
     struct lesson lesson;
     if (!registry_get(&lessons, kind_of_call(repair), &lesson))
-        return VERDICT_OTHER;
+        return STATUS_OTHER;
     for (int axis = 0; axis < AXES; axis++)
         if (tiling->whole[axis] < lesson.worked.whole[axis])
-            return VERDICT_OTHER;
-    return lesson.verdict;
+            return STATUS_OTHER;
+    return lesson.failure;
 }
 
 struct search {
@@ -95,9 +95,9 @@ static bool attempt(struct search *search, const struct tiling *tiling)
     if (tiling_count(tiling) < 2 || tiling_count(tiling) > PIECE_LIMIT)
         return false;
     search->work(repair, tiling, search->context);
-    if (!repair_is_stuck(repair) || repair->fix.wrote)
+    if (!repair_has_failed(repair) || repair->fix.wrote)
         return true;
-    if (!*search->first_failure.obstacle)
+    if (!*search->first_failure.error)
         search->first_failure = repair->fix;
     repair_start_over(repair);
     return false;
@@ -114,10 +114,10 @@ static bool attempt_remembered(struct search *search, struct tiling tiling)
                 least(tiling.piece[axis], most(lesson.worked.piece[axis], tiling.finest[axis]));
     bool over = attempt(search, &tiling);
     /* A shortage of memory passes. */
-    if (over && !lesson.verdict && search->repair->verdict != VERDICT_NO_MEMORY) {
-        lesson.verdict = search->repair->verdict;
+    if (over && !lesson.failure && search->repair->failure != STATUS_NO_MEMORY) {
+        lesson.failure = search->repair->failure;
         registry_put(&lessons, kind_of_call(search->repair), &lesson);
-        harmless_forget();
+        preflight_cache_clear();
     }
     return over;
 }
@@ -165,9 +165,9 @@ void tiling_search(struct repair *repair, struct tiling tiling, tiled_work *work
         return;
     const struct tiling *worked = attempt_halvings(&search, tried);
     if (!worked) {
-        repair_fail(repair, "no size of piece worked%s%s",
-                    *search.first_failure.obstacle ? ": " : "", search.first_failure.obstacle);
-    } else if (!repair_is_stuck(repair) && !foreseen && !repair_is_of_query(repair)) {
+        repair_fail(repair, "no size of piece worked%s%s", *search.first_failure.error ? ": " : "",
+                    search.first_failure.error);
+    } else if (!repair_has_failed(repair) && !foreseen && !repair_is_of_query(repair)) {
         registry_put(&lessons, kind_of_call(repair), &(struct lesson){.worked = *worked});
     }
 }

@@ -37,7 +37,7 @@ void tiling_say(struct repair *repair, const struct tiling *tiling, const char *
 /* Whether the call failed in a way that can depend on its size. */
 static inline bool tiling_may_help(const struct repair *repair)
 {
-    return repair->verdict != VERDICT_OTHER && repair->verdict != VERDICT_NOT_INITIALIZED;
+    return repair->failure != STATUS_OTHER && repair->failure != STATUS_NOT_INITIALIZED;
 }
 
 typedef void tiled_work(struct repair *repair, const struct tiling *tiling, const void *context);
@@ -47,5 +47,5 @@ typedef void tiled_work(struct repair *repair, const struct tiling *tiling, cons
 void tiling_search(struct repair *repair, struct tiling tiling, tiled_work *work,
                    const void *context);
 
-/* How calls like this one have failed, that were no larger along any axis. Else VERDICT_OTHER. */
-enum verdict tiling_recall(const struct repair *repair, const struct tiling *tiling);
+/* How calls like this one have failed, that were no larger along any axis. Else STATUS_OTHER. */
+enum status_class tiling_recall(const struct repair *repair, const struct tiling *tiling);

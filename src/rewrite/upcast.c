@@ -3,7 +3,7 @@
 
 #include "decode/combinations.h"
 #include "decode/limits.h"
-#include "real/release.h"
+#include "loader/release.h"
 #include "rewrite/pad.h"
 #include "rewrite/rewrites.h"
 
@@ -69,7 +69,8 @@ static bool alpha_is_in_doubt(const struct repair *repair, const struct product 
 
 static bool gpu_has(const struct repair *repair, int type, int compute)
 {
-    return repair->kit->device.sm >= most(first_gpu_for_type(type), first_gpu_for_compute(compute));
+    return repair->resources->device.sm >=
+           most(first_gpu_for_type(type), first_gpu_for_compute(compute));
 }
 
 static bool is_pedantic(int compute)
@@ -131,29 +132,29 @@ bool upcast_is_needed(const struct repair *repair)
 }
 
 /* A later cuBLAS may take more, and some take bf16 on a GPU without it, so those are asked. */
-static enum verdict foresee(struct repair *repair)
+static enum status_class predict(struct repair *repair)
 {
     const struct problem *problem = &repair->problem;
     struct combination given, nearest;
     if (!problem_is(problem, "gemm") || !problem->m || !problem->n || !problem->k ||
         !problem->batch)
-        return VERDICT_OTHER;
+        return STATUS_OTHER;
     bool refused = !gpu_has(repair, CUDA_R_32F, problem->compute) ||
                    (combination_is_refused(repair->call, problem, &given, &nearest) &&
                     release_age(repair->call) == MEASURED_RELEASE);
-    return refused ? VERDICT_UNSUPPORTED : VERDICT_OTHER;
+    return refused ? STATUS_UNSUPPORTED : STATUS_OTHER;
 }
 
 static enum fit fit_any(struct repair *repair)
 {
     struct product product;
     struct plan plan;
-    if (!is_refusal(repair->verdict) || !product_decode(repair, &product) ||
+    if (!is_refusal(repair->failure) || !product_decode(repair, &product) ||
         !upcast_plan(repair, &product, &plan))
         return FIT_NONE;
     if (upcast_is_needed(repair))
         return FIT_SURE;
-    return repair->verdict == VERDICT_UNSUPPORTED && !product_names_algorithm(repair->call)
+    return repair->failure == STATUS_UNSUPPORTED && !product_names_algorithm(repair->call)
                ? FIT_MAYBE
                : FIT_NONE;
 }
@@ -189,10 +190,10 @@ static void run(struct repair *repair)
                    type_name(target->input).text, type_name(target->output).text,
                    compute_name(plan.compute).text);
         panels_run(repair, &product, &plan, product_tiling(&product));
-        if (!repair_is_stuck(repair) || repair->fix.wrote || repair->short_of_memory)
+        if (!repair_has_failed(repair) || repair->fix.wrote || repair->short_of_memory)
             return;
     }
 }
 
-const struct rewrite upcast_refused = {REWRITE_UPCAST, foresee, fit_refused, run};
+const struct rewrite upcast_refused = {REWRITE_UPCAST, predict, fit_refused, run};
 const struct rewrite upcast_last_resort = {REWRITE_UPCAST, NULL, fit_last_resort, run};

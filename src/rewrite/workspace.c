@@ -3,10 +3,10 @@
 #include "decode/limits.h"
 #include "decode/query.h"
 #include "decode/workspace.h"
-#include "real/forward.h"
-#include "rewrite/harmless.h"
+#include "loader/forward.h"
+#include "rewrite/nested_call.h"
+#include "rewrite/preflight_cache.h"
 #include "rewrite/rewrites.h"
-#include "rewrite/send.h"
 
 #include <stdlib.h>
 
@@ -31,7 +31,7 @@ static bool has_no_answer(const struct repair *repair, const char *capped, int64
     if (!query_begin(&query, repair->call))
         return false;
     query_cap(&query, capped, cap);
-    send_question(repair, &query.request);
+    nested_call_query(repair, &query.request);
     return !query_answer(&query) && (query.request.call.injected ||
                                      is_large(&repair->problem, INT64_MAX, repair->problem.batch));
 }
@@ -57,7 +57,7 @@ static bool overflows(const struct repair *repair)
         return false;
     if (repair_is_of_query(repair) && call->status)
         return (large || call->injected) &&
-               (is_refusal(repair->verdict) || repair->verdict == VERDICT_INTERNAL);
+               (is_refusal(repair->failure) || repair->failure == STATUS_INTERNAL);
     return workspace_unit(call) > 1 &&
            (large || (repair->injections && repair->injections->count)) &&
            (has_no_answer(repair, "", 0) || has_wrapped(repair));
@@ -70,16 +70,16 @@ bool workspace_overflows(struct repair *repair)
     return repair->query == QUERY_OVERFLOWS;
 }
 
-bool is_narrow_solver(const struct repair *repair, const char *families)
+bool is_32_bit_solver(const struct repair *repair, const char *families)
 {
     return problem_is(&repair->problem, families) && repair_is_of(repair, "cusolverDn[SDCZ]*") &&
            !call_parameter(repair->call, "batchSize dataTypeA");
 }
 
-enum verdict workspace_foresee_overflow(struct repair *repair, const char *families)
+enum status_class workspace_predict_overflow(struct repair *repair, const char *families)
 {
-    return is_narrow_solver(repair, families) && workspace_overflows(repair) ? VERDICT_INVALID
-                                                                             : VERDICT_OTHER;
+    return is_32_bit_solver(repair, families) && workspace_overflows(repair) ? STATUS_INVALID
+                                                                             : STATUS_OTHER;
 }
 
 static void raise_need(const struct query *query, struct need *need)
@@ -95,20 +95,20 @@ bool workspace_ask(struct repair *repair, const struct request *request, struct 
     if (!request->call.function || !request->call.real)
         return repair_fail(repair, "the loaded cuSOLVER is too old to have the routine");
     if (!query_begin(&query, &request->call))
-        return !repair_is_stuck(repair);
+        return !repair_has_failed(repair);
     bool writing = repair->writing;
     repair->writing = false;
-    send_step(repair, &query.request);
+    nested_call_run(repair, &query.request);
     repair->writing = writing;
     if (!query_answer(&query) && workspace_unit(&query.request.call) > 1)
         repair_fail(repair, "%s overflows too", call_name(&query.request.call));
     raise_need(&query, need);
-    return !repair_is_stuck(repair);
+    return !repair_has_failed(repair);
 }
 
 void workspace_give(struct repair *repair, struct request *request, const struct need *need)
 {
-    if (repair_is_stuck(repair))
+    if (repair_has_failed(repair))
         return;
     /* The library is done with it on return, which a graph is not. */
     if (need->on_host && !repair->held.on_host && repair_needs_live_stream(repair) &&
@@ -136,7 +136,7 @@ void workspace_answer(struct repair *repair, const struct need *need)
     const char *name = call_name(call);
     const struct function *routine =
         function_find(phrase("%.*s", (int)(strchr(name, '_') - name), name).text);
-    if (repair_is_stuck(repair) || !routine)
+    if (repair_has_failed(repair) || !routine)
         return;
     if (!call->status)
         repair->fix.answer_avoided =
@@ -150,7 +150,7 @@ void workspace_answer(struct repair *repair, const struct need *need)
     repair->fix.exact = true;
     any_promised = true;
     if (!atomic_exchange(&promised[routine - api_functions], true))
-        harmless_forget();
+        preflight_cache_clear();
 }
 
 bool workspace_answer_small(struct repair *repair)
@@ -184,8 +184,8 @@ static bool falls_short(const struct call *call, const struct need *need)
            need->on_host > call_integer(call, "workspaceInBytesOnHost", 0);
 }
 
-static void send_with(struct repair *repair, struct request *request, struct need need,
-                      struct spare_vectors *spare)
+static void run_with(struct repair *repair, struct request *request, struct need need,
+                     struct spare_vectors *spare)
 {
     bool is_short = falls_short(repair->call, &need);
     if (SCRATCH_TAKE(repair, {&need.address, is_short ? need.on_device : 0},
@@ -194,7 +194,7 @@ static void send_with(struct repair *repair, struct request *request, struct nee
         workspace_give(repair, request, &need);
     if (spare->u)
         spare_vectors_apply(repair, request, spare);
-    send_step(repair, request);
+    nested_call_run(repair, request);
 }
 
 /* With no reflectors there is still work to do, and a query that is safe to ask for one. */
@@ -207,10 +207,10 @@ static bool can_ask(const struct repair *repair)
            query_is_safe(repair->call, &problem);
 }
 
-void workspace_send(struct repair *repair, struct request *request, struct spare_vectors *spare)
+void workspace_run(struct repair *repair, struct request *request, struct spare_vectors *spare)
 {
-    send_with(repair, request, can_ask(repair) ? true_need(&request->call) : (struct need){0},
-              spare);
+    run_with(repair, request, can_ask(repair) ? true_need(&request->call) : (struct need){0},
+             spare);
 }
 
 static bool need_is_past_counting(struct repair *repair)
@@ -237,19 +237,19 @@ bool workspace_was_promised(struct repair *repair)
            !true_need(repair->call).on_device;
 }
 
-static enum verdict foresee_large(struct repair *repair)
+static enum status_class predict_large(struct repair *repair)
 {
     const struct call *call = repair->call;
     if (!can_ask(repair) || workspace_unit(call) == 1 || workspace_overflows(repair))
-        return VERDICT_OTHER;
+        return STATUS_OTHER;
     struct need need = true_need(call);
-    return need.on_device > INT32_MAX && falls_short(call, &need) ? VERDICT_INVALID : VERDICT_OTHER;
+    return need.on_device > INT32_MAX && falls_short(call, &need) ? STATUS_INVALID : STATUS_OTHER;
 }
 
 /* One query often serves calls of several sizes, and only the largest was in trouble. */
-static enum verdict foresee_short(struct repair *repair)
+static enum status_class predict_short(struct repair *repair)
 {
-    return workspace_may_be_short(repair) ? VERDICT_INVALID : VERDICT_OTHER;
+    return workspace_may_be_short(repair) ? STATUS_INVALID : STATUS_OTHER;
 }
 
 static void run(struct repair *repair)
@@ -258,11 +258,11 @@ static void run(struct repair *repair)
     if (workspace_answer_small(repair))
         return;
     struct spare_vectors spare = {0};
-    send_begin_again(repair, &request);
+    nested_call_begin_same(repair, &request);
     spare_vectors_apply(repair, &request, &spare);
     /* With U and V of ours, it could get past a check that would have stopped the program's call.
      */
-    if (spare.u_bytes && !repair->legal)
+    if (spare.u_bytes && !repair->valid)
         repair_fail(repair, "one of its pointers or sizes looks wrong");
     struct need need = true_need(&request.call);
     if (need_is_past_counting(repair))
@@ -271,8 +271,8 @@ static void run(struct repair *repair)
                byte_size((uint64_t)need.on_device).text);
     repair->fix.exact = !spare.u_bytes;
     repair->writing = true;
-    send_with(repair, &request, need, &spare);
+    run_with(repair, &request, need, &spare);
 }
 
-const struct rewrite workspace_large = {REWRITE_WORKSPACE, foresee_large, NULL, run};
-const struct rewrite workspace_promised = {REWRITE_WORKSPACE, foresee_short, NULL, run};
+const struct rewrite workspace_large = {REWRITE_WORKSPACE, predict_large, NULL, run};
+const struct rewrite workspace_promised = {REWRITE_WORKSPACE, predict_short, NULL, run};

@@ -16,10 +16,10 @@ struct need {
 bool workspace_overflows(struct repair *repair);
 
 /* A 32-bit routine of these families, for one matrix. */
-bool is_narrow_solver(const struct repair *repair, const char *families);
+bool is_32_bit_solver(const struct repair *repair, const char *families);
 
 /* For the rewrites that stand in for a routine whose query overflows. */
-enum verdict workspace_foresee_overflow(struct repair *repair, const char *families);
+enum status_class workspace_predict_overflow(struct repair *repair, const char *families);
 
 /* Asks the request's own query, and raises `need` to its answer. Its refusal is an obstacle. */
 bool workspace_ask(struct repair *repair, const struct request *request, struct need *need);
@@ -29,7 +29,7 @@ void workspace_give(struct repair *repair, struct request *request, const struct
 
 /* Sends the repaired function itself. The program asked for its workspace with other arguments, so
  * it gets one of ours where that falls short. Takes the scratch for that and for `spare`. */
-void workspace_send(struct repair *repair, struct request *request, struct spare_vectors *spare);
+void workspace_run(struct repair *repair, struct request *request, struct spare_vectors *spare);
 
 /* Answers a query. From then on, its routine's calls are checked for a workspace that is short. */
 void workspace_answer(struct repair *repair, const struct need *need);

@@ -1,5 +1,5 @@
 /* Arguments that no routine of the family accepts. */
-#include "api/choices.h"
+#include "api/enum_arguments.h"
 #include "rules/rule.h"
 
 /* Mistakes give small negative numbers; one this far below zero was a large positive one. */
@@ -52,7 +52,7 @@ static bool negative_size(const struct facts *facts, struct finding *finding)
 static bool checks_layout(const struct facts *facts)
 {
     if (facts->call->function->library == LIBRARY_CUBLASLT)
-        return verdict_of(facts->call) == VERDICT_INVALID;
+        return status_class_of(facts->call) == STATUS_INVALID;
     if (facts->call->role == ROLE_WORKSPACE_QUERY && !problem_is(&facts->problem, "geev"))
         return false;
     return arguments_in_doubt(facts);
@@ -118,13 +118,13 @@ static struct library_version loaded_version(const struct facts *facts)
                                     release->patch};
 }
 
-static void list_legal(const struct facts *facts, uint8_t enumeration, struct text *names)
+static void list_valid(const struct facts *facts, uint8_t enumeration, struct text *names)
 {
     enum { NAMES_SHOWN = 4 };
     unsigned shown = 0;
     for (const struct constant *each = api_constants; each->name && shown <= NAMES_SHOWN; each++) {
         if (each->enumeration != enumeration ||
-            enum_is_illegal(enumeration, each->value, loaded_version(facts)))
+            enum_is_invalid(enumeration, each->value, loaded_version(facts)))
             continue;
         text_format(names, "%s%s", shown ? ", " : "",
                     shown == NAMES_SHOWN ? "..." : api_names + each->name);
@@ -137,13 +137,13 @@ static bool say_bad_enum(const struct facts *facts, struct finding *finding, con
 {
     char storage[320];
     struct text names = FIXED_TEXT(storage);
-    list_legal(facts, enumeration, &names);
+    list_valid(facts, enumeration, &names);
     say(finding, "%s is %s, which ", name, enum_text(enumeration, value).text);
     if (enum_grows(enumeration)) {
         /* A library may take a value before its headers have it, so this claims no more. */
         say(finding, "the headers of %s %s do not define", facts->release.name,
             release_version(&facts->release).text);
-        if (enum_is_legal(enumeration, value))
+        if (enum_is_valid(enumeration, value))
             return advise(finding, "use a release of %s that has it, or pass one of %s",
                           facts->release.name, storage);
         return advise(finding, "pass one of %s", storage);
@@ -157,13 +157,13 @@ static bool say_bad_enum(const struct facts *facts, struct finding *finding, con
             : "");
 }
 
-static bool bad_choice(const struct facts *facts, const struct parameter *parameter,
-                       struct finding *finding)
+static bool bad_option_argument(const struct facts *facts, const struct parameter *parameter,
+                                struct finding *finding)
 {
     const struct call *call = facts->call;
-    const char *name = parameter_name(parameter), *letters = legal_letters(parameter);
+    const char *name = parameter_name(parameter), *letters = valid_letters(parameter);
     int64_t value = argument_integer(call, parameter);
-    if (!choice_is_illegal(call, parameter, loaded_version(facts)))
+    if (!option_argument_is_invalid(call, parameter, loaded_version(facts)))
         return false;
     if (!letters)
         return say_bad_enum(facts, finding, name, parameter->type.enumeration, value);
@@ -182,12 +182,12 @@ static bool invalid_enum(const struct facts *facts, struct finding *finding)
     if (!arguments_in_doubt(facts) || facts->call->function->library >= LIBRARY_CUDART)
         return false;
     FOR_EACH_PARAMETER (parameter, facts->call->function)
-        if (bad_choice(facts, parameter, finding))
+        if (bad_option_argument(facts, parameter, finding))
             return true;
     /* Those of a grouped call, or of a cuBLASLt descriptor. */
-    if (!enum_is_legal(enum_cublasOperation_t, problem->transa))
+    if (!enum_is_valid(enum_cublasOperation_t, problem->transa))
         return say_bad_enum(facts, finding, "transa", enum_cublasOperation_t, problem->transa);
-    return !enum_is_legal(enum_cublasOperation_t, problem->transb) &&
+    return !enum_is_valid(enum_cublasOperation_t, problem->transb) &&
            say_bad_enum(facts, finding, "transb", enum_cublasOperation_t, problem->transb);
 }
 

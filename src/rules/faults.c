@@ -14,10 +14,10 @@ static void say_fault(int error, struct finding *finding)
     say(finding, "%s on the GPU (%s, %d)", meaning, status_name(LIBRARY_CUDA, error), error);
 }
 
-static void say_assertion(const struct aftermath *aftermath, struct finding *finding)
+static void say_assertion(const struct fault_context *fault_context, struct finding *finding)
 {
-    if (aftermath->error == CUDA_ERROR_ASSERT && *aftermath->assertion)
-        say(finding, "; the assert: %s", aftermath->assertion);
+    if (fault_context->error == CUDA_ERROR_ASSERT && *fault_context->assertion)
+        say(finding, "; the assert: %s", fault_context->assertion);
 }
 
 /* Every later call fails too, and is the same event. */
@@ -26,32 +26,32 @@ static void say_dead_context(const struct facts *facts, struct finding *finding)
     finding->severity = SEVERITY_ERROR;
     finding->dead_context = true;
     say(finding, "earlier, ");
-    say_fault(facts->aftermath.error, finding);
+    say_fault(facts->fault_context.error, finding);
     say(finding, ", which kills the context");
 }
 
 /* Opens the sentence about a pointer, and returns it, if this is its fault. */
-static const struct placement *misplaced(const struct facts *facts, enum misplacement fault,
-                                         struct finding *finding)
+static const struct bad_pointer *say_bad_pointer(const struct facts *facts,
+                                                 enum pointer_fault fault, struct finding *finding)
 {
-    const struct aftermath *aftermath = &facts->aftermath;
-    if (facts->placement.fault == fault) {
-        say(finding, "%s", facts->placement.name.text);
-        return &facts->placement;
+    const struct fault_context *fault_context = &facts->fault_context;
+    if (facts->bad_pointer.fault == fault) {
+        say(finding, "%s", facts->bad_pointer.name.text);
+        return &facts->bad_pointer;
     }
-    if (aftermath->suspect.fault != fault)
+    if (fault_context->suspect.fault != fault)
         return NULL;
     say_dead_context(facts, finding);
-    say(finding, "; before that, %s was called", aftermath->suspect.function);
-    if (*aftermath->suspect_place.text)
-        say(finding, " at %s", aftermath->suspect_place.text);
-    say(finding, ", and its %s", aftermath->suspect.name.text);
-    return &aftermath->suspect;
+    say(finding, "; before that, %s was called", fault_context->suspect.function);
+    if (*fault_context->suspect_place.text)
+        say(finding, " at %s", fault_context->suspect_place.text);
+    say(finding, ", and its %s", fault_context->suspect.name.text);
+    return &fault_context->suspect;
 }
 
 static bool host_pointer(const struct facts *facts, struct finding *finding)
 {
-    const struct placement *pointer = misplaced(facts, MISPLACED_ON_HOST, finding);
+    const struct bad_pointer *pointer = say_bad_pointer(facts, POINTER_ON_HOST, finding);
     if (!pointer)
         return false;
     say(finding, " is a host pointer (%p), which this GPU cannot reach", pointer->address);
@@ -63,7 +63,7 @@ static bool host_pointer(const struct facts *facts, struct finding *finding)
 
 static bool pointer_mode(const struct facts *facts, struct finding *finding)
 {
-    const struct placement *pointer = misplaced(facts, MISPLACED_SCALAR, finding);
+    const struct bad_pointer *pointer = say_bad_pointer(facts, POINTER_IN_WRONG_MODE, finding);
     if (!pointer)
         return false;
     bool on_host = pointer->memory.kind == MEMORY_HOST;
@@ -76,7 +76,7 @@ static bool pointer_mode(const struct facts *facts, struct finding *finding)
 
 static bool dangling(const struct facts *facts, struct finding *finding)
 {
-    const struct placement *pointer = misplaced(facts, MISPLACED_NOWHERE, finding);
+    const struct bad_pointer *pointer = say_bad_pointer(facts, POINTER_UNMAPPED, finding);
     if (!pointer)
         return false;
     say(finding, " (%p) points into no allocation", pointer->address);
@@ -85,7 +85,7 @@ static bool dangling(const struct facts *facts, struct finding *finding)
 
 static bool out_of_bounds(const struct facts *facts, struct finding *finding)
 {
-    const struct placement *pointer = misplaced(facts, MISPLACED_PAST_END, finding);
+    const struct bad_pointer *pointer = say_bad_pointer(facts, POINTER_PAST_END, finding);
     if (!pointer)
         return false;
     const struct operand *operand = &pointer->operand;
@@ -107,7 +107,7 @@ static bool out_of_bounds(const struct facts *facts, struct finding *finding)
 
 static bool other_gpu(const struct facts *facts, struct finding *finding)
 {
-    const struct placement *pointer = misplaced(facts, MISPLACED_ON_OTHER_GPU, finding);
+    const struct bad_pointer *pointer = say_bad_pointer(facts, POINTER_ON_OTHER_GPU, finding);
     if (!pointer)
         return false;
     finding->severity = SEVERITY_WARNING;
@@ -118,8 +118,8 @@ static bool other_gpu(const struct facts *facts, struct finding *finding)
 
 static bool earlier_fault(const struct facts *facts, struct finding *finding)
 {
-    const struct aftermath *aftermath = &facts->aftermath;
-    if (!aftermath->error || (refused(facts) && !driver_status(facts)))
+    const struct fault_context *fault_context = &facts->fault_context;
+    if (!fault_context->error || (refused(facts) && !driver_status(facts)))
         return false;
     say_dead_context(facts, finding);
     /* A solver waits for its own kernels, so the fault may be of its own making. */
@@ -129,13 +129,13 @@ static bool earlier_fault(const struct facts *facts, struct finding *finding)
             "; this call had launched kernels of its own by then, so check its pointers too");
     else if (facts->call->function->library < LIBRARY_CUDART)
         say(finding, "; this call only reports it, and is not to blame");
-    for (unsigned i = 0; i < aftermath->recent_count; i++)
+    for (unsigned i = 0; i < fault_context->recent_count; i++)
         say(finding, "%s%s",
-            i ? ", " : "; the work before it, latest first: ", aftermath->recent[i].text);
+            i ? ", " : "; the work before it, latest first: ", fault_context->recent[i].text);
     if (facts->earlier.bytes)
         say_what_came_before(facts, finding);
-    say_assertion(aftermath, finding);
-    if (aftermath->error == CUDA_ERROR_ASSERT)
+    say_assertion(fault_context, finding);
+    if (fault_context->error == CUDA_ERROR_ASSERT)
         return advise(finding,
                       "fix what the assert tests, often an index; --check stops at its launch");
     return advise(finding, "run with --check to stop at the launch that faults");
@@ -149,7 +149,7 @@ const struct rule fault_rules[] = {
     {0},
 };
 
-const struct rule placement_rules[] = {
+const struct rule pointer_rules[] = {
     {"pointer.host", host_pointer},      {"pointer.mode", pointer_mode},
     {"pointer.dangling", dangling},      {"pointer.out-of-bounds", out_of_bounds},
     {"pointer.wrong-device", other_gpu}, {0},
@@ -157,12 +157,12 @@ const struct rule placement_rules[] = {
 
 static bool fault_in_call(const struct facts *facts, struct finding *finding)
 {
-    if (!facts->aftermath.error)
+    if (!facts->fault_context.error)
         return false;
     finding->dead_context = true;
     say(finding, "killed the context: while it ran, ");
-    say_fault(facts->aftermath.error, finding);
-    say_assertion(&facts->aftermath, finding);
+    say_fault(facts->fault_context.error, finding);
+    say_assertion(&facts->fault_context, finding);
     return advise(finding, "check its pointers and indices; compute-sanitizer names the access");
 }
 

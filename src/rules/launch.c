@@ -280,17 +280,17 @@ static void say_binding_resource(const struct facts *facts, struct finding *find
 /* -1 where it cannot be told. What a part of the GPU holds of clusters has not been measured. */
 static int64_t blocks_that_fit(const struct facts *facts)
 {
-    const struct residency *residency = &facts->residency;
+    const struct occupancy *occupancy = &facts->occupancy;
     const struct launch *launch = &facts->launch;
-    if (!residency->multiprocessors || launch->shared_mode || launch_has_unknown_attribute(launch))
+    if (!occupancy->multiprocessors || launch->shared_mode || launch_has_unknown_attribute(launch))
         return -1;
     if (!launch->cluster[0])
         return facts->kernel.blocks_per_sm < 0
                    ? -1
-                   : product(facts->kernel.blocks_per_sm, residency->multiprocessors);
-    return residency->clusters < 0 || residency->multiprocessors != facts->device.multiprocessors
+                   : product(facts->kernel.blocks_per_sm, occupancy->multiprocessors);
+    return occupancy->clusters < 0 || occupancy->multiprocessors != facts->device.multiprocessors
                ? -1
-               : product(residency->clusters, volume(launch->cluster));
+               : product(occupancy->clusters, volume(launch->cluster));
 }
 
 static bool cooperative_grid(const struct facts *facts, struct finding *finding)
@@ -298,13 +298,13 @@ static bool cooperative_grid(const struct facts *facts, struct finding *finding)
     if (!facts->launch.known || facts->call->status != CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)
         return false;
     int64_t asked = volume(facts->launch.grid), fit = blocks_that_fit(facts);
-    int multiprocessors = facts->residency.multiprocessors;
+    int multiprocessors = facts->occupancy.multiprocessors;
     bool counted = fit >= 0 && asked > fit;
     say(finding, "a cooperative grid must fit on the GPU all at once, and %" PRId64 " %s asked for",
         asked, asked == 1 ? "block was" : "blocks were");
     if (counted && facts->launch.cluster[0]) {
         say(finding, " where %" PRId64 " fit (%d clusters of %" PRId64 ")", fit,
-            facts->residency.clusters, volume(facts->launch.cluster));
+            facts->occupancy.clusters, volume(facts->launch.cluster));
     } else if (counted) {
         say(finding, " where %" PRId64 " fit (%d per SM x %d SMs", fit, facts->kernel.blocks_per_sm,
             multiprocessors);

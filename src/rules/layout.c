@@ -102,7 +102,7 @@ static bool int8_layout(const struct facts *facts, struct finding *finding)
     static const char needs[] = "an int8 product needs",
                       sure[] = "to be sure of a kernel, an int8 product needs";
     const struct problem *problem = &facts->problem;
-    if (!is_product(facts) || verdict_of(facts->call) != VERDICT_UNSUPPORTED ||
+    if (!is_product(facts) || status_class_of(facts->call) != STATUS_UNSUPPORTED ||
         compute_precision(problem->compute) != CUDA_R_32I)
         return false;
     const struct operand *output = &problem->operands[problem->operand_count - 1];
@@ -117,7 +117,7 @@ static bool fp8_layout(const struct facts *facts, struct finding *finding)
 {
     static const char needs[] = "an FP8 product needs";
     const struct problem *problem = &facts->problem;
-    if (!is_product(facts) || verdict_of(facts->call) != VERDICT_UNSUPPORTED ||
+    if (!is_product(facts) || status_class_of(facts->call) != STATUS_UNSUPPORTED ||
         !type_is_fp8(problem->operands[0].type))
         return false;
     const struct operand *output = &problem->operands[problem->operand_count - 1];

@@ -70,13 +70,13 @@ static bool too_many_elements(const struct facts *facts, struct finding *finding
 static bool huge_dimension(const struct facts *facts, struct finding *finding)
 {
     const struct problem *problem = &facts->problem;
-    enum verdict verdict = verdict_of(facts->call);
+    enum status_class failure = status_class_of(facts->call);
     const struct size sizes[] = {{"m", problem->m, 0},
                                  {"n", problem->n, 0},
                                  {"k", problem->k, 0},
                                  {"the batch count", problem->batch, 0}};
     for (size_t i = 0; i < COUNT(sizes); i++) {
-        if ((verdict != VERDICT_INTERNAL && verdict != VERDICT_EXECUTION) ||
+        if ((failure != STATUS_INTERNAL && failure != STATUS_EXECUTION) ||
             facts->call->function->library == LIBRARY_CUSOLVER ||
             sizes[i].value < FIRST_SIZE_SEEN_TO_FAIL || sizes[i].value > INT32_MAX)
             continue;
@@ -161,7 +161,7 @@ static bool unsupported_option(const struct facts *facts, struct finding *findin
         say(finding, "jobvl asks for left eigenvectors, which it does not compute");
         return advise(finding, "take the right eigenvectors of the conjugate transpose");
     }
-    if (verdict_of(call) == VERDICT_UNSUPPORTED && is_call(facts, "cublasGemmBatchedEx*") &&
+    if (status_class_of(call) == STATUS_UNSUPPORTED && is_call(facts, "cublasGemmBatchedEx*") &&
         !problem->k) {
         say(finding, "k is 0, for which this form has no kernel with these types");
         return advise(finding, "with k = 0, C is only scaled by beta: do that directly");

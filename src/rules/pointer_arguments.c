@@ -39,7 +39,7 @@ static bool null_pointer(const struct facts *facts, struct finding *finding)
             is_required(facts->call, parameter_name(parameter)))
             return say_null(facts, parameter_name(parameter), finding);
     if (optional && optional->has_address && !optional->address && !optional->ignored &&
-        verdict_of(facts->call) == VERDICT_INVALID)
+        status_class_of(facts->call) == STATUS_INVALID)
         return say_null(facts, "C", finding);
     return false;
 }

@@ -1,6 +1,6 @@
 #include "rules/probes.h"
 
-#include "real/objects.h"
+#include "loader/objects.h"
 #include "rules/rule.h"
 
 /* Libraries that check every status, and then either try another way or raise an error. */

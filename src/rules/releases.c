@@ -43,7 +43,7 @@ static bool mismatch(const struct facts *facts, struct finding *finding)
 static bool stale_error(const struct facts *facts, struct finding *finding)
 {
     if (facts->call->function->library != LIBRARY_CUSOLVER ||
-        verdict_of(facts->call) != VERDICT_EXECUTION || facts->inner_count ||
+        status_class_of(facts->call) != STATUS_EXECUTION || facts->inner_count ||
         !facts->swallowed.outer)
         return false;
     say(finding,

@@ -28,7 +28,7 @@ static void say_free_memory(const struct facts *facts, struct finding *finding)
 static const struct call *failed_allocation(const struct facts *facts)
 {
     if (facts->call->role == ROLE_ALLOCATE)
-        return verdict_of(facts->call) == VERDICT_NO_MEMORY ? facts->call : NULL;
+        return status_class_of(facts->call) == STATUS_NO_MEMORY ? facts->call : NULL;
     /* A library that is refused memory may fail again as it tidies up. */
     for (unsigned i = facts->inner_count; i-- > 0;)
         if (facts->inner[i]->function->library == LIBRARY_CUDA &&
@@ -47,7 +47,7 @@ static bool no_memory_for_handle(const struct facts *facts, struct finding *find
 {
     const struct call *allocation = failed_allocation(facts);
     if (facts->call->role != ROLE_HANDLE_CREATE ||
-        !(allocation || verdict_of(facts->call) == VERDICT_NO_MEMORY))
+        !(allocation || status_class_of(facts->call) == STATUS_NO_MEMORY))
         return false;
     say(finding, "a handle needs memory of its own, and it could not allocate %s device memory",
         amount(allocation).text);

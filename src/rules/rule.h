@@ -2,10 +2,10 @@
 #pragma once
 
 #include "api/enums.h"
-#include "api/verdict.h"
-#include "base/names.h"
-#include "base/numbers.h"
+#include "api/status.h"
 #include "rules/rules.h"
+#include "util/names.h"
+#include "util/numbers.h"
 
 #include <inttypes.h>
 
@@ -19,24 +19,24 @@ struct rule {
 extern const struct rule fault_rules[], capture_rules[], handle_rules[], resource_rules[],
     module_rules[], device_code_rules[], launch_rules[], argument_rules[], pointer_argument_rules[],
     type_rules[], layout_rules[], limit_rules[], refused_query_rules[], answered_query_rules[],
-    short_workspace_rules[], known_bug_rules[], release_rules[], info_rules[], placement_rules[],
+    short_workspace_rules[], known_bug_rules[], release_rules[], info_rules[], pointer_rules[],
     result_rules[];
 
-static inline enum verdict verdict_of(const struct call *call)
+static inline enum status_class status_class_of(const struct call *call)
 {
-    return verdict_of_status(call->function->library, call->status);
+    return classify_status(call->function->library, call->status);
 }
 
 static inline bool refused(const struct facts *facts)
 {
-    return is_refusal(verdict_of(facts->call));
+    return is_refusal(status_class_of(facts->call));
 }
 
 /* An illegal argument that the library does not check makes it fail later, in any way. */
 static inline bool arguments_in_doubt(const struct facts *facts)
 {
-    enum verdict verdict = verdict_of(facts->call);
-    return verdict != VERDICT_NOT_INITIALIZED && verdict != VERDICT_NO_MEMORY;
+    enum status_class failure = status_class_of(facts->call);
+    return failure != STATUS_NOT_INITIALIZED && failure != STATUS_NO_MEMORY;
 }
 
 /* The status of the driver's call that failed, inside this one or as this one; else 0. */

@@ -70,8 +70,7 @@ static const struct {
     [AFTER_INFO] = {SEVERITY_WARNING, " returned success, but ", {info_rules}},
     [BEFORE_CHECKED_CALL] = {SEVERITY_ERROR,
                              " is about to go wrong: ",
-                             {handle_rules, placement_rules, short_workspace_rules,
-                              known_bug_rules}},
+                             {handle_rules, pointer_rules, short_workspace_rules, known_bug_rules}},
     [AFTER_CHECKED_CALL] = {SEVERITY_ERROR, " ", {result_rules}},
 };
 

@@ -1,7 +1,7 @@
 /* Facts in, a finding out. Rules do no I/O and call no CUDA library. */
 #pragma once
 
-#include "base/finding.h"
+#include "api/finding.h"
 #include "decode/facts.h"
 
 /* Always finds something: where no rule applies, that the cause is unknown.

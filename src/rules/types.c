@@ -1,5 +1,5 @@
 /* Element and compute types that the GPU or the library refuses. */
-#include "api/choices.h"
+#include "api/enum_arguments.h"
 #include "decode/combinations.h"
 #include "rules/rule.h"
 
@@ -10,7 +10,7 @@ static bool gpu_too_old(const struct facts *facts, struct finding *finding)
 {
     const struct problem *problem = &facts->problem;
     const struct device *device = &facts->device;
-    if (verdict_of(facts->call) != VERDICT_UNSUPPORTED || !device->known ||
+    if (status_class_of(facts->call) != STATUS_UNSUPPORTED || !device->known ||
         !problem_is(problem, "gemm matmul"))
         return false;
     if (device->sm < first_gpu_for_compute(problem->compute)) {
@@ -67,7 +67,7 @@ static bool compute_variant(const struct facts *facts, struct finding *finding)
 {
     const struct problem *problem = &facts->problem;
     int plain = compute_meant(compute_precision(problem->compute));
-    if (verdict_of(facts->call) != VERDICT_UNSUPPORTED || !compute_variant_is_refused(problem))
+    if (status_class_of(facts->call) != STATUS_UNSUPPORTED || !compute_variant_is_refused(problem))
         return false;
     say(finding, "it does not support %s for %s inputs; the nearest that it does is %s",
         compute_name(problem->compute).text, type_name(problem->operands[0].type).text,
@@ -93,7 +93,7 @@ static bool other_types(const struct facts *facts, struct finding *finding)
     if (!first || !arguments_in_doubt(facts) || strstr(call_name(call), "Rot"))
         return false;
     FOR_EACH_PARAMETER (parameter, call->function)
-        if (!choice_is_legal(call, parameter))
+        if (!option_argument_is_valid(call, parameter))
             return false;
     int data = (int)argument_integer(call, first), real = type_real_part(data);
     bool halves = call->function->library == LIBRARY_CUBLAS;

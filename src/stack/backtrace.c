@@ -1,10 +1,10 @@
 #include "stack/backtrace.h"
 
-#include "base/names.h"
-#include "base/numbers.h"
-#include "real/objects.h"
+#include "loader/objects.h"
 #include "stack/symbols.h"
 #include "stack/unwind.h"
+#include "util/names.h"
+#include "util/numbers.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "stack/collector.h"
 
-#include "base/macros.h"
-#include "base/signals.h"
-#include "real/objects.h"
-#include "stack/own_stack.h"
+#include "loader/objects.h"
+#include "stack/private_stack.h"
+#include "util/macros.h"
+#include "util/signals.h"
 
 #include <pthread.h>
 #include <stddef.h>
@@ -20,7 +20,7 @@ struct job {
 static void *run(void *argument)
 {
     const struct job *job = argument;
-    on_own_stack(SUSPEND_SIGNALS, job->work, job->argument);
+    on_private_stack(SUSPEND_SIGNALS, job->work, job->argument);
     return NULL;
 }
 
@@ -72,9 +72,9 @@ void on_large_stack(void (*work)(void *), void *argument)
     if (is_registered && is_registered())
         outside_boehm(is_registered, work, argument);
     else if (!has_collector())
-        on_own_stack(0, work, argument);
+        on_private_stack(0, work, argument);
     else if (callers_stack_is_large())
         work(argument);
     else
-        on_own_stack(SUSPEND_SIGNALS, work, argument);
+        on_private_stack(SUSPEND_SIGNALS, work, argument);
 }

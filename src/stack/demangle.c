@@ -1,7 +1,7 @@
 #include "stack/demangle.h"
 
-#include "base/names.h"
 #include "stack/demangle_rust.h"
+#include "util/names.h"
 
 #include <ctype.h>
 

@@ -1,7 +1,7 @@
 #include "stack/demangle_rust.h"
 
-#include "base/names.h"
-#include "base/numbers.h"
+#include "util/names.h"
+#include "util/numbers.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "stack/python.h"
 
-#include "base/macros.h"
-#include "base/numbers.h"
 #include "stack/python_lines.h"
 #include "stack/python_runtime.h"
+#include "util/macros.h"
+#include "util/numbers.h"
 
 #include <errno.h>
 

@@ -1,6 +1,6 @@
 #include "stack/python_layout.h"
 
-#include "base/names.h"
+#include "util/names.h"
 
 #include <stdlib.h>
 

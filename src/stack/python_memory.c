@@ -1,6 +1,6 @@
 #include "stack/python_memory.h"
 
-#include "base/peek.h"
+#include "util/safe_read.h"
 
 void python_memory_open(struct python_memory *memory, bool guarded)
 {
@@ -16,7 +16,8 @@ static const char *block_at(struct python_memory *memory, const char *start)
             return memory->blocks[i];
     unsigned oldest = memory->blocks_read++ % PYTHON_BLOCK_COUNT;
     memory->starts[oldest] = start;
-    return peek(memory->blocks[oldest], start, PYTHON_BLOCK_SIZE) ? memory->blocks[oldest] : NULL;
+    return safe_read(memory->blocks[oldest], start, PYTHON_BLOCK_SIZE) ? memory->blocks[oldest]
+                                                                       : NULL;
 }
 
 void python_read_guarded(struct python_memory *memory, void *to, const char *from, size_t size)

@@ -1,8 +1,8 @@
 #include "stack/python_runtime.h"
 
-#include "base/macros.h"
-#include "real/loader_epoch.h"
-#include "real/relocated.h"
+#include "loader/loader_epoch.h"
+#include "loader/relocated.h"
+#include "util/macros.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "stack/return_slots.h"
 
-#include "base/peek.h"
+#include "util/safe_read.h"
 
 enum { PAGE = 4096, LARGEST_SEARCH = 256 << 10 };
 

@@ -1,6 +1,6 @@
 /* switch_stack(argument, work, top). Unlike swapcontext it makes no system call, upsets no
  * sanitizer, and an unwinder can walk through it to the program's frames. */
-#include "base/prologue.x86_64.inc"
+#include "util/prologue.x86_64.inc"
 
         .text
         .globl  switch_stack

@@ -1,12 +1,12 @@
 #include "stack/symbols.h"
 
-#include "base/lock.h"
-#include "base/names.h"
-#include "base/numbers.h"
-#include "base/pages.h"
-#include "real/object_file.h"
-#include "real/objects.h"
+#include "loader/object_file.h"
+#include "loader/objects.h"
 #include "stack/demangle.h"
+#include "util/lock.h"
+#include "util/names.h"
+#include "util/numbers.h"
+#include "util/pages.h"
 
 #include <backtrace.h>
 

@@ -3,8 +3,8 @@
  * of LuaJIT, which describe no caller. So a backtrace ends at generated code. */
 #include "stack/unwind.h"
 
-#include "real/find_object.h"
-#include "real/objects.h"
+#include "loader/find_object.h"
+#include "loader/objects.h"
 
 #include <string.h>
 #include <unwind.h>

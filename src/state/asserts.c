@@ -1,7 +1,7 @@
 #include "state/asserts.h"
 
-#include "base/lock.h"
-#include "base/text.h"
+#include "util/lock.h"
+#include "util/text.h"
 
 #include <string.h>
 
@@ -26,7 +26,7 @@ static void add_piece(const char *format, va_list arguments)
         line = FIXED_TEXT(storage);
 }
 
-int asserts_overhear(FILE *stream, const char *format, va_list arguments)
+int asserts_vfprintf(FILE *stream, const char *format, va_list arguments)
 {
     if (stream == stderr && !complete) {
         va_list copy;

@@ -2,13 +2,13 @@
  */
 #pragma once
 
-#include "base/macros.h"
+#include "util/macros.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
 /* Takes the place of vfprintf in the driver alone. Prints the same, and keeps the first assert. */
-int asserts_overhear(FILE *stream, const char *format, va_list arguments) PRINTF(2, 0);
+int asserts_vfprintf(FILE *stream, const char *format, va_list arguments) PRINTF(2, 0);
 
 /* Empty where none has been printed yet. */
 const char *asserts_first(void);

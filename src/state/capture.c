@@ -1,9 +1,9 @@
 #include "state/capture.h"
 
-#include "base/macros.h"
-#include "real/driver.h"
+#include "loader/driver.h"
+#include "util/macros.h"
 
-HOT_DATA atomic_int captures_under_way;
+atomic_int captures_under_way;
 
 void capture_note_begin(void)
 {

@@ -1,6 +1,6 @@
 #include "state/device.h"
 
-#include "real/driver.h"
+#include "loader/driver.h"
 
 static int attribute(int ordinal, CUdevice_attribute which)
 {

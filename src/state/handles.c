@@ -1,9 +1,9 @@
 #include "state/handles.h"
 
-#include "base/names.h"
-#include "base/registry.h"
-#include "real/driver.h"
-#include "real/objects.h"
+#include "loader/driver.h"
+#include "loader/objects.h"
+#include "util/names.h"
+#include "util/registry.h"
 
 static struct registry handles = REGISTRY(struct handle_state, 4096);
 

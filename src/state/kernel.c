@@ -1,10 +1,10 @@
 #include "state/kernel.h"
 
-#include "base/names.h"
-#include "base/peek.h"
-#include "real/driver.h"
+#include "loader/driver.h"
 #include "stack/demangle.h"
 #include "state/modules.h"
+#include "util/names.h"
+#include "util/safe_read.h"
 
 bool kernel_is_genuine(const void *handle)
 {

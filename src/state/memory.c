@@ -1,8 +1,8 @@
 #include "state/memory.h"
 
-#include "base/macros.h"
-#include "base/peek.h"
-#include "real/driver.h"
+#include "loader/driver.h"
+#include "util/macros.h"
+#include "util/safe_read.h"
 
 struct memory memory_at(const void *address)
 {
@@ -55,7 +55,7 @@ bool memory_fetch(void *to, const void *from, size_t size, void *stream)
 {
     /* The driver reads whatever is not its own as host memory, without a check. */
     if (memory_at(from).kind < MEMORY_PINNED)
-        return peek(to, from, size);
+        return safe_read(to, from, size);
     return DRIVER(cuMemcpyAsync, (CUdeviceptr)to, (CUdeviceptr)from, size, stream) ==
                CUDA_SUCCESS &&
            DRIVER(cuStreamSynchronize, stream) == CUDA_SUCCESS;

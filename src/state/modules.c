@@ -1,11 +1,11 @@
 #include "state/modules.h"
 
-#include "base/names.h"
-#include "base/numbers.h"
-#include "base/peek.h"
-#include "base/registry.h"
-#include "real/objects.h"
-#include "state/device_code.h"
+#include "devcode/loaded_code.h"
+#include "loader/objects.h"
+#include "util/names.h"
+#include "util/numbers.h"
+#include "util/registry.h"
+#include "util/safe_read.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -26,7 +26,7 @@ struct lookup {
 
 enum { SYMBOL_BUDGET = 4 << 20 };
 
-HOT_DATA _Atomic uint64_t modules_load_count;
+_Atomic uint64_t modules_load_count;
 static _Atomic uint64_t pairs_seen[1024];
 static struct registry loads = REGISTRY(struct load, 4096);
 static struct registry lookups = REGISTRY(struct lookup, 131072);
@@ -46,7 +46,7 @@ static struct load describe_load(const struct call *call)
         load.image = image;
     } else if (image) {
         device_code_targets(image, &load.targets);
-    } else if (peek_string(path, sizeof path, call_pointer(call, "fname fileName"))) {
+    } else if (safe_read_string(path, sizeof path, call_pointer(call, "fname fileName"))) {
         copy_text(load.file, sizeof load.file,
                   strlen(path) < sizeof load.file ? path : file_name(path));
         int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -88,7 +88,7 @@ static char *keep_symbol(const char *name)
     return symbol;
 }
 
-HOT bool modules_lookup_is_repeat(const struct call *call)
+bool modules_lookup_is_repeat(const struct call *call)
 {
     const void *parent = argument_pointer(call, parameters_begin(call->function) + 1);
     uint64_t pair =

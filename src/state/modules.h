@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "base/fatbin.h"
+#include "devcode/fatbin.h"
 
 #include <limits.h>
 

@@ -1,10 +1,10 @@
 #include "state/phase.h"
 
-#include "base/lock.h"
-#include "base/macros.h"
-#include "base/names.h"
+#include "util/lock.h"
+#include "util/macros.h"
+#include "util/names.h"
 
-HOT_DATA atomic_uint phase_changes;
+atomic_uint phase_changes;
 
 static struct lock lock;
 static struct phase current;

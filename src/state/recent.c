@@ -1,7 +1,7 @@
 #include "state/recent.h"
 
-#include "base/numbers.h"
-#include "base/ticks.h"
+#include "util/numbers.h"
+#include "util/ticks.h"
 
 /* Reading the processor's counter costs more than the rest of a call, and mostly one thread at a
  * time gives the GPU work. That one is solo: its calls all bear the time at which it became so,
@@ -36,7 +36,7 @@ static void go_solo(struct thread *thread, uint64_t now)
     atomic_compare_exchange_strong(&thread->solo_since, &now, processor_time());
 }
 
-HOT void recent_keep_in_company(struct thread *thread, struct recent_slot *slot)
+void recent_keep_in_company(struct thread *thread, struct recent_slot *slot)
 {
     uint64_t now = processor_time();
     if (UNLIKELY((int64_t)(now - solo.began) > TICKS_BETWEEN_SOLOS))
@@ -46,7 +46,7 @@ HOT void recent_keep_in_company(struct thread *thread, struct recent_slot *slot)
     keep(thread, slot, now);
 }
 
-HOT void recent_note(struct thread *thread, const struct call *call, void *stream)
+void recent_note(struct thread *thread, const struct call *call, void *stream)
 {
     size_t index = thread->recent_count % RECENT_SLOTS;
     struct recent_slot *slot = &thread->recent[index];

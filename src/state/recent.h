@@ -12,7 +12,7 @@ struct recent_call {
     struct saved_call saved; /* of a launch's arguments, only the stream */
 };
 
-/* The express lanes do the same in assembly. `stream` matters only for a launch. */
+/* `stream` matters only for a launch. */
 void recent_note(struct thread *thread, const struct call *call, void *stream);
 
 /* Its last step, where the thread is not solo: times `slot`, which is the next, and keeps it. */
@@ -21,10 +21,10 @@ void recent_keep_in_company(struct thread *thread, struct recent_slot *slot);
 /* After a wait that succeeded: what it waited for has run without a fault. */
 static inline void recent_note_wait(struct thread *thread, enum role role, void *stream)
 {
-    if (role == ROLE_CONTEXT_WAIT) {
+    if (role == ROLE_CONTEXT_SYNC) {
         thread->work_before += thread->recent_count;
         thread->recent_count = thread->last_wait.recent_count = 0;
-    } else if (role == ROLE_STREAM_WAIT) {
+    } else if (role == ROLE_STREAM_SYNC) {
         thread->last_wait.recent_count = thread->recent_count;
         thread->last_wait.stream = stream;
     }

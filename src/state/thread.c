@@ -1,20 +1,13 @@
 #include "state/thread.h"
 
-#include "base/pages.h"
+#include "util/pages.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A lane reads no further. */
-static const _Alignas(struct thread) struct {
-    unsigned depth;
-    bool busy;
-} stateless = {.busy = true};
-
 THREAD_LOCAL struct thread *this_thread;
-THREAD_LOCAL const struct thread *lanes_thread = (const void *)&stateless;
 atomic_bool inner_calls_are_seen;
 
 /* Never freed: the state of a thread that has ended goes to the next new one, with its count. */
@@ -24,7 +17,6 @@ static bool have_key;
 
 static void release(void *thread)
 {
-    lanes_thread = (const void *)&stateless;
     this_thread = NULL;
     ((struct thread *)thread)->taken = false;
 }
@@ -34,7 +26,7 @@ static void make_key(void)
     have_key = pthread_key_create(&ending, release) == 0;
 }
 
-struct thread *thread_adopt(void)
+struct thread *thread_register(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_key);
@@ -56,7 +48,7 @@ struct thread *thread_adopt(void)
     thread->tid = (int)syscall(SYS_gettid);
     if (have_key)
         pthread_setspecific(ending, thread);
-    lanes_thread = this_thread = thread;
+    this_thread = thread;
     return thread;
 }
 

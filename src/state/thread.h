@@ -34,13 +34,12 @@ struct swallowed_failure {
 };
 
 /* What has happened inside the outermost call in progress. */
-struct evidence {
+struct nested_calls {
     unsigned failure_count, launches;
     void *kernel;                            /* the driver's handle for what it launched */
     struct saved_call failures[INNER_LIMIT]; /* the latest, as a ring */
 };
 
-/* The express lanes know where its first and last fields are. */
 struct thread {
     unsigned depth; /* of wrapped calls in progress */
     bool busy;      /* cuwhy's own work is running: its calls are not the program's */
@@ -49,7 +48,7 @@ struct thread {
     void *device_mode_handle; /* the cuBLAS handle that this thread left in device pointer mode */
     uint64_t recent_count;
     const struct function *outer;
-    struct evidence evidence;
+    struct nested_calls nested;
 
     struct swallowed_failure swallowed;
     struct thread *next;
@@ -71,19 +70,16 @@ struct thread {
     _Alignas(64) struct recent_slot recent[RECENT_SLOTS];
     uint64_t recent_frames[RECENT_SLOTS][FRAME_LIMIT]; /* of those that are not launches */
     uint64_t work_before;                              /* what recent_count has been cleared of */
-    struct known_failure *known_failures;
+    struct cached_failure *failure_cache;
 };
 
 extern THREAD_LOCAL struct thread *this_thread;
-
-/* The same, but never NULL, which spares the lanes a test: a thread without state looks busy. */
-extern THREAD_LOCAL const struct thread *lanes_thread;
 
 /* Whether a library has been seen to call the driver. One that binds past us never is. */
 extern atomic_bool inner_calls_are_seen;
 
 /* Gives the calling thread its state. NULL where there is no memory for it. */
-struct thread *thread_adopt(void);
+struct thread *thread_register(void);
 
 static inline void thread_count_call(struct thread *thread)
 {
@@ -101,7 +97,7 @@ static inline uint64_t thread_work(const struct thread *thread)
 static inline void *thread_launched_kernel(const struct thread *thread, const struct call *launch)
 {
     return launch->function->library == LIBRARY_CUDA ? launched_handle(launch)
-                                                     : thread->evidence.kernel;
+                                                     : thread->nested.kernel;
 }
 
 struct thread *threads_first(void);

@@ -30,6 +30,4 @@ $(BENCH)/empty/libcublas.so.13: tests/bench/programs/empty_cublas.c
 	$(BUILD_BENCH) -shared -fPIC -Wl,-soname,$(@F),--version-script=$@.map
 
 $(BENCH)/%.so: tests/bench/programs/%.c
-	$(BUILD_BENCH) -iquote src -shared -fPIC -ldl
-
-$(BENCH)/switch.so: tests/bench/programs/least_shim.h
+	$(BUILD_BENCH) -iquote src -isystem $(OBJ) -shared -fPIC -ldl

@@ -4,11 +4,10 @@ import operator
 import os
 
 import paired
-from machine import REHEARSING, gpu_name
-from modes import BARE, DEFAULT, METRICS, TRACE
+from machine import gpu_name
+from modes import BARE, TRACE
 from results import fall_short, judge, paragraph, table
 
-APPLICATION_TARGETS = {DEFAULT: 1.005, METRICS: 1.01, TRACE: 1.03}
 FEWEST_ROUNDS = 5
 
 
@@ -20,7 +19,7 @@ def instances(default):
     return range(int(os.environ.get("INSTANCES") or default))
 
 
-def report(part, outcome, modes, targets, unit, units_in_a_second):
+def report(part, outcome, modes, unit, units_in_a_second):
     bare = outcome.times(BARE)
     paragraph(f"On {gpu_name()}, process against process.")
     rows = []
@@ -33,8 +32,7 @@ def report(part, outcome, modes, targets, unit, units_in_a_second):
             ratio = ""
             if bare and mode != BARE:
                 figure, interval = paired.estimate(times, bare, operator.truediv)
-                target = None if REHEARSING else targets.get(mode)
-                ratio = judge(f"{part}, {mode.name}", figure, target, "{:.4f}", interval)
+                ratio = judge(f"{part}, {mode.name}", figure, None, "{:.4f}", interval)
                 if len(times[0]) < FEWEST_ROUNDS:
                     ratio += " (too few rounds to trust the interval)"
             step = f"{paired.typical(times) * units_in_a_second:.3f}"

@@ -1,10 +1,9 @@
 """Each mode's one process against itself, with cuwhy switched in and out between short turns.
 
-Two processes of one program differ by several per cent for good, which hides a cost of half of one.
+Two processes of one program differ by several per cent for good, which hides a cost of two.
 """
 
 import math
-import platform
 import random
 import signal
 import statistics
@@ -12,17 +11,17 @@ import subprocess
 import time
 
 from machine import PROGRAMS, REHEARSING, gpu_name
-from modes import CUWHY_MODES, DEFAULT, PRELOAD, TRACE
+from modes import CUWHY_MODES, PRELOAD, TRACE
 from results import fall_short, judge, paragraph, table
 from turns import Outcome, warm_up
 from workers import Failure
 
 # A shared host changes speed within some pairs, which gives their ratios long tails.
 RESAMPLES, TRIMMED, PATIENCE_SECONDS = 400, 1 / 3, 20
-# The tightest target needs the most turns.
+# The mode with a target needs the most turns.
 SHARES = dict(zip(CUWHY_MODES, (0.6, 0.22, 0.18), strict=True))
 SWITCH_SYMBOLS = ("thunks", "thunk_routes", "bindings")
-OUT, IN, SHIM = signal.SIGUSR1, signal.SIGUSR2, signal.SIGRTMIN
+OUT, IN = signal.SIGUSR1, signal.SIGUSR2
 
 
 def add_switch(worker):
@@ -33,7 +32,7 @@ def add_switch(worker):
     return worker
 
 
-def play_rounds(worker, plan, end, states):
+def play_rounds(worker, plan, end):
     """Returns the seconds in each state for each round, and the first turn in each state."""
     rounds, windows = [], {}
 
@@ -45,15 +44,11 @@ def play_rounds(worker, plan, end, states):
     turn(IN)  # The switch searches the process at its first signal.
     while time.monotonic() < end or not rounds:
         seconds = {}
-        for state in random.sample(states, len(states)):
+        for state in random.sample((OUT, IN), 2):
             seconds[state] = turn(state)
             windows.setdefault(state, worker.window)
         rounds.append(seconds)
     return rounds, windows
-
-
-def pairs_of(rounds, baseline, state):
-    return [(seconds[baseline], seconds[state]) for seconds in rounds]
 
 
 def trimmed_mean(values):
@@ -96,20 +91,6 @@ def row_of(part, name, pairs, units_in_a_second, target=None):
     return [name, len(pairs), f"{step:.3f}", verdict, f"{total_ratio(pairs):.4f}"]
 
 
-def rows_of(part, mode, rounds, units_in_a_second, target):
-    rows = [row_of(part, mode.name, pairs_of(rounds, OUT, IN), units_in_a_second, target)]
-    if SHIM in rounds[0]:
-        for name, states in ("the least shim", (OUT, SHIM)), ("default against it", (SHIM, IN)):
-            rows.append(row_of(part, name, pairs_of(rounds, *states), units_in_a_second))
-    return rows
-
-
-def states_for(mode):
-    """The shim is the floor under the default mode, and only one process can compare them."""
-    has_shim = mode == DEFAULT and platform.machine() == "x86_64"
-    return (OUT, IN, SHIM) if has_shim else (OUT, IN)
-
-
 def run(part, make_worker, plan, targets, unit, units_in_a_second):
     start = time.monotonic()
     workers = [add_switch(make_worker(mode)) for mode in CUWHY_MODES]
@@ -120,7 +101,7 @@ def run(part, make_worker, plan, targets, unit, units_in_a_second):
         for worker in list(outcome.workers):
             try:
                 end = time.monotonic() + SHARES[worker.mode] * seconds_left
-                rounds, windows = play_rounds(worker, plan, end, states_for(worker.mode))
+                rounds, windows = play_rounds(worker, plan, end)
             except Failure as failure:
                 outcome.lose(worker, failure)
                 continue
@@ -128,8 +109,9 @@ def run(part, make_worker, plan, targets, unit, units_in_a_second):
             worker.reap(time.monotonic() + 3)
             worker.require_output()
             traced = (worker, windows) if worker.mode == TRACE else traced
-            target = None if REHEARSING else targets[worker.mode]
-            rows += rows_of(part, worker.mode, rounds, units_in_a_second, target)
+            target = None if REHEARSING else targets.get(worker.mode)
+            pairs = [(seconds[OUT], seconds[IN]) for seconds in rounds]
+            rows.append(row_of(part, worker.mode.name, pairs, units_in_a_second, target))
     finally:
         for worker in workers:
             worker.kill()

@@ -1,10 +1,10 @@
 # The parsers, built again under the sanitizers. The linker drops what no target reaches.
 FUZZ := $(BUILD)/fuzz
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c) \
-	$(addprefix src/base/,embedded.c fatbin.c fix.c log_path.c names.c options.c pages.c \
-		targets.c text.c) \
+	$(addprefix src/util/,fix.c log_path.c names.c options.c pages.c text.c) \
 	$(addprefix src/api/,call.c enums.c families.c filter.c injection.c roles.c table.c) \
-	$(addprefix src/log/,colour.c json.c paragraph.c textfile.c) \
+	src/loader/embedded.c src/devcode/fatbin.c src/devcode/targets.c \
+	$(addprefix src/output/,colour.c json.c paragraph.c textfile.c) \
 	$(addprefix src/stack/,demangle.c demangle_rust.c) \
 	$(addprefix src/cli/,blind_spots.c doctor_cache.c doctor_code.c doctor_file.c doctor_print.c \
 		doctor_search.c usage.c)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# shellcheck source=tests/report/helpers.bash
+# shellcheck source=tests/python/helpers.bash
 source "$BATS_TEST_DIRNAME/report/helpers.bash"
 
 # crafted CODE: runs Python code that has tests/fuzz/crafted.py imported.

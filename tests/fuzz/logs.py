@@ -15,9 +15,8 @@ from pathlib import Path
 
 import plain
 
-sys.path[:0] = sys.argv[1], str(Path(__file__).parent.parent / "report")
+sys.path[:0] = sys.argv[1], str(Path(__file__).parent.parent / "python")
 from captured import FORMS  # noqa: E402
-
 from report import command as report  # noqa: E402
 from report import reader  # noqa: E402
 from report.repro import command as repro  # noqa: E402

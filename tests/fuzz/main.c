@@ -3,10 +3,10 @@
  * Each line is a seed for a parser of text, and each file for the others. */
 #include "fuzz.h"
 
-#include "base/macros.h"
-#include "base/names.h"
-#include "base/numbers.h"
 #include "cli/doctor_file.h"
+#include "util/macros.h"
+#include "util/names.h"
+#include "util/numbers.h"
 
 #include <locale.h>
 #include <signal.h>

@@ -1,13 +1,13 @@
 /* A name on its way into JSON, a metric's label and the terminal. The C library is the judge. */
 #include "fuzz.h"
 
-#include "base/names.h"
-#include "log/colour.h"
-#include "log/json.h"
-#include "log/outlet.h"
-#include "log/paragraph.h"
-#include "log/textfile.h"
+#include "output/colour.h"
+#include "output/json.h"
+#include "output/paragraph.h"
+#include "output/safe_write.h"
+#include "output/textfile.h"
 #include "stack/demangle.h"
+#include "util/names.h"
 
 #include <wchar.h>
 #include <wctype.h>

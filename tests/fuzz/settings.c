@@ -3,9 +3,9 @@
 
 #include "api/filter.h"
 #include "api/injection.h"
-#include "base/log_path.h"
-#include "base/names.h"
-#include "base/numbers.h"
+#include "util/log_path.h"
+#include "util/names.h"
+#include "util/numbers.h"
 
 /* A parser gives a reason just where it refuses. */
 static bool judged(bool taken, struct text *problem)

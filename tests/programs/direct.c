@@ -1,4 +1,4 @@
-/* Calls cublasSgemm_v2 and never takes its address, so the call goes through a slot for calls.
+/* Calls cublasSgemm_v2 and never takes its address, so the call goes through its PLT.
  * direct [unprotect]: prints two calls' statuses, how many words of its RELRO segment they changed,
  * and whether the segment can then be written. */
 #include <cublas_v2.h>

@@ -1,4 +1,5 @@
-/* Native callers for tests/python.bats, which builds this as a framework and as a user's code. */
+/* Native callers for tests/stack/python_frames.bats, which builds this as a framework and as a
+ * user's code. */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stddef.h>

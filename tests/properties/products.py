@@ -13,7 +13,7 @@ CLASSIC_MIXES = tuple((kind, kind, kind, kind.real) for kind in CLASSIC)
 NARROW_MIXES = tuple((a, a, c, F32) for a in (F16, BF16) for c in (a, F32))
 FLOAT_MIXES = (HALF, *CLASSIC_MIXES, *NARROW_MIXES)
 FP8_PAIRS = ((E4M3, E4M3), (E4M3, E5M2), (E5M2, E4M3))
-# The sizes above which repair_properties.bats injects a failure.
+# The sizes above which tests/repair/properties.bats injects a failure.
 MOST_SIZE, MOST_BATCH = 9, 3
 
 

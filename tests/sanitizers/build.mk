@@ -1,6 +1,6 @@
 # `make test-sanitized [SANITIZERS=...] [TESTS=...]`: the suite on a cuwhy built with each sanitizer.
 SANITIZERS ?= address undefined thread
-WITH_OWN_BUILDS := tests/aarch64.bats tests/install.bats
+WITH_OWN_BUILDS := tests/interpose/aarch64.bats tests/cli/install.bats
 
 .PHONY: test-sanitized
 test-sanitized:
@@ -20,7 +20,8 @@ ifneq ($(SANITIZER),undefined)
 # The runtime must come before libc in a program that knows nothing of it, as an auxiliary does.
 $(BUILD)/lib/libcuwhy.so: LDFLAGS += -Wl,--auxiliary=$(realpath $(SANITIZER_RUNTIME))
 # The runtime calls dlsym before it is ready.
-$(patsubst %,$(OBJ)/%.c.o,preload/loader_hooks preload/adopt real/libc real/elf_symbols api/table): \
+$(patsubst %,$(OBJ)/%.c.o,interpose/loader_hooks interpose/got_patching loader/libc \
+	loader/elf_symbols api/table): \
 	SANITIZE :=
 endif
 endif

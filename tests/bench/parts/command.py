@@ -27,10 +27,9 @@ def run(part):
         raise ValueError("give STEP_REGEX or TIME_REGEX, not both")
     gpu_name()
     plan = Plan(slowdown.budget(70), warm_up=2, lead_in=0, steps=1)
-    targets = slowdown.APPLICATION_TARGETS
     if step:
         worker_for = functools.partial(PausedCommand, command=command, step_pattern=step)
-        return switched.run(part, worker_for, plan, targets, "ms a step", 1e3)
+        return switched.run(part, worker_for, plan, {}, "ms a step", 1e3)
     outcome = take_turns([WholeCommand(mode, command, own_time) for mode in TIMED_MODES], plan)
     unit = ("its own time", 1) if own_time else ("ms a run", 1e3)
-    return slowdown.report(part, outcome, TIMED_MODES, targets, *unit)
+    return slowdown.report(part, outcome, TIMED_MODES, *unit)

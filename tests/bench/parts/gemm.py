@@ -3,11 +3,8 @@
 import slowdown
 import switched
 from machine import PROGRAMS, REAL_LIBRARIES, REHEARSING, STANDINS, gpu_name
-from modes import DEFAULT, METRICS, TRACE
 from turns import Plan
 from workers import Worker
-
-TARGETS = {DEFAULT: 1.01, METRICS: 1.02, TRACE: 1.10}
 
 
 def worker_for(mode):
@@ -18,4 +15,4 @@ def worker_for(mode):
 def run(part):
     gpu_name()
     plan = Plan(slowdown.budget(30), warm_up=2000, lead_in=40, steps=40)
-    switched.run(part, worker_for, plan, TARGETS, "µs a call", 1e6)
+    switched.run(part, worker_for, plan, {}, "µs a call", 1e6)

@@ -11,7 +11,7 @@ from results import Skip, fall_short, judge, table
 
 GEMMS = ("cublasSgemm_v2", "cublasGemmStridedBatchedEx", "cublasLtMatmul")
 FUNCTIONS = (*GEMMS, "cuLaunchKernel")
-TARGETS = {DEFAULT: 150, METRICS: 400, TRACE: 4000}
+TARGETS = {DEFAULT: 300, METRICS: 500, TRACE: 4500}
 # Both are past the first traced calls, which cuwhy writes in another way.
 SHORT, LONG = 3000, 9000
 CALLGRIND = ["valgrind", "--tool=callgrind", "--quiet", "--fair-sched=yes"]

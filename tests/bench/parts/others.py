@@ -16,4 +16,4 @@ def run(part):
         modes += [*TIMED_MODES, alternatives.SHIM]
     plan = Plan(slowdown.budget(25), warm_up=2000, lead_in=50, steps=300)
     outcome = take_turns([worker_for(mode) for mode in modes], plan)
-    slowdown.report(part, outcome, [*TIMED_MODES, *others], {}, "µs a call", 1e6)
+    slowdown.report(part, outcome, [*TIMED_MODES, *others], "µs a call", 1e6)

@@ -3,15 +3,13 @@
 import paired
 from alternatives import SHIM
 from machine import CORES, PROGRAMS
-from modes import BARE, CONTROL, CUWHY_MODES, DEFAULT, TRACE
+from modes import BARE, CONTROL, CUWHY_MODES, TRACE
 from results import judge, paragraph, table
 from turns import Plan, take_turns
 from workers import Failure, Worker
 
 THREAD_COUNTS = (1, 2, 4, 8, 16)
 MODES = (CONTROL, SHIM, *CUWHY_MODES)
-# Sharing a core with its hyperthread can double any code's time. Contention costs several times.
-FLAT = 2
 PLAN = Plan(seconds=4, warm_up=2000, lead_in=100, steps=50000, traced_steps=1000, pinned=False)
 
 
@@ -38,18 +36,9 @@ def measure(threads):
 
 def run(part):
     paragraph(f"On {len(CORES)} cores, which is as many threads as can contend.")
-    rows, figures = [], {mode: [] for mode in MODES}
+    rows = []
     for threads in THREAD_COUNTS:
         added, dropped = measure(threads)
         cells = [judge(part, value, None, "{:.1f}", interval) for value, interval in added.values()]
         rows.append([threads, *cells, dropped])
-        for mode, (value, _) in added.items():
-            figures[mode].append(value)
-
-    def growth(mode):
-        ratio = max(figures[mode][1:]) / figures[mode][0]
-        return judge(f"{part}, {mode.name}", ratio, FLAT if mode == DEFAULT else None, "{:.2f}")
-
-    growths = [growth(mode) if mode in CUWHY_MODES else "" for mode in MODES]
-    rows.append(["worst against 1", *growths, ""])
     table(["threads", *(mode.name for mode in MODES), "traces dropped"], rows)

@@ -1,11 +1,9 @@
 /* Preloaded behind cuwhy, this takes it out of a running process at SIGUSR1 and puts it back at
- * SIGUSR2, so that a process can be its own baseline. Out, each import slot or other variable that
- * held a thunk holds the real function, and no instruction of cuwhy's runs. An export, or a thunk
- * that is held on the heap, still runs its stub. SIGRTMIN puts least_shim.h in its place.
- * SWITCH_OFFSETS holds where `thunks`, `thunk_routes` and `bindings` are in the library, in
- * hexadecimal. */
-#include "least_shim.h"
-#include "preload/routes.h"
+ * SIGUSR2, so that a process can be its own baseline. While it is out, each GOT entry or other
+ * variable that held a stub holds the real function. A thunk whose address is on the heap jumps
+ * straight to it. SWITCH_OFFSETS holds where `thunks`, `thunk_routes` and `bindings` are in the
+ * library, in hexadecimal. x86-64 only. */
+#include "interpose/stubs.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -18,34 +16,47 @@
 enum { HOLDER_LIMIT = 16384 };
 
 static struct holder {
-    void **place, *ours, *real, *shim;
+    void **place, *ours, *real;
 } holders[HOLDER_LIMIT];
 static unsigned holder_count;
-static void *shims[THUNK_SLOTS];
 static uintptr_t cuwhys_base, cuwhys_thunks;
 static struct route *cuwhys_routes;
 static struct binding **cuwhys_bindings;
 
 static bool is_switched(const struct route *route)
 {
-    return route->real && route->role != ROLE_PROC_ADDRESS;
+    return route && route->real && route->role != ROLE_PROC_ADDRESS;
 }
 
-static struct holder *add_holder(void **place, void *real, int access)
+static void add_holder(void **place, void *real, int access)
 {
     uintptr_t page_size = (uintptr_t)getpagesize();
     if (holder_count == HOLDER_LIMIT || mprotect((void *)((uintptr_t)place & -page_size), page_size,
                                                  PROT_READ | PROT_WRITE | access) != 0)
         abort();
-    holders[holder_count] = (struct holder){place, *place, real, real};
-    return &holders[holder_count++];
+    holders[holder_count++] = (struct holder){place, *place, real};
+}
+
+/* A stub is `mov $slot, %r11d; jmp`. The exports lie before the thunks. */
+static const struct route *route_at(uintptr_t address)
+{
+    const unsigned char *code = (const void *)address;
+    unsigned slot;
+    if (address <= cuwhys_base || address % THUNK_SIZE ||
+        address >= cuwhys_thunks + (uintptr_t)THUNK_SLOTS * THUNK_SIZE || code[0] != 0x41 ||
+        code[1] != 0xbb)
+        return NULL;
+    memcpy(&slot, code + 2, sizeof slot);
+    if (slot >= EXPORT_SLOTS)
+        return &cuwhys_routes[slot - EXPORT_SLOTS];
+    return cuwhys_bindings[slot] ? &cuwhys_bindings[slot]->route : NULL;
 }
 
 static void consider(void **place)
 {
-    uintptr_t distance = (uintptr_t)*place - cuwhys_thunks, thunk = distance / THUNK_SIZE;
-    if (thunk < THUNK_SLOTS && distance % THUNK_SIZE == 0 && is_switched(&cuwhys_routes[thunk]))
-        add_holder(place, cuwhys_routes[thunk].real, 0)->shim = shims[thunk];
+    const struct route *route = route_at((uintptr_t)*place);
+    if (is_switched(route))
+        add_holder(place, route->real, 0);
 }
 
 static int search_object(struct dl_phdr_info *object, size_t size, void *unused)
@@ -65,35 +76,21 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *unused)
     return 0;
 }
 
-static void add_route(struct route *route)
+/* Its first instruction becomes `jmp *real(%rip)`. */
+static void add_thunk(unsigned thunk)
 {
-    if (is_switched(route))
-        add_holder((void **)&route->entry, route->real, 0);
-}
-
-/* Its jump, after `lea route, %rax`, becomes `jmp *real(%rax)`. Only x86-64 uses such thunks. */
-static void add_direct_thunk(unsigned thunk)
-{
-    enum { LEA_BYTES = 7, JUMP_BY_RAX = 0x60ff };
+    enum { JUMP_BY_RIP = 0x25ff, JUMP_BYTES = 6 };
+    uintptr_t code = cuwhys_thunks + (uintptr_t)thunk * THUNK_SIZE;
+    uint32_t distance = (uint32_t)((uintptr_t)&cuwhys_routes[thunk].real - code - JUMP_BYTES);
     if (is_switched(&cuwhys_routes[thunk]))
-        add_holder((void **)(cuwhys_thunks + (uintptr_t)thunk * THUNK_SIZE + LEA_BYTES),
-                   (void *)(JUMP_BY_RAX | offsetof(struct route, real) << 16), PROT_EXEC);
+        add_holder((void **)code, (void *)(JUMP_BY_RIP | (uintptr_t)distance << 16), PROT_EXEC);
 }
 
 static void find_holders(void)
 {
-    for (unsigned thunk = 0; thunk < THUNK_SLOTS; thunk++)
-        if (is_switched(&cuwhys_routes[thunk]))
-            shims[thunk] =
-                least_shim(cuwhys_routes[thunk].real, cuwhys_routes[thunk].function->stack_words);
     dl_iterate_phdr(search_object, NULL);
-    for (unsigned thunk = 0; thunk < DIRECT_THUNKS; thunk++)
-        add_direct_thunk(thunk);
-    for (unsigned thunk = DIRECT_THUNKS; thunk < THUNK_SLOTS; thunk++)
-        add_route(&cuwhys_routes[thunk]);
-    for (unsigned slot = 0; slot < EXPORT_SLOTS; slot++)
-        for (struct binding *binding = cuwhys_bindings[slot]; binding; binding = binding->next)
-            add_route(&binding->route);
+    for (unsigned thunk = 0; thunk < THUNK_SLOTS; thunk++)
+        add_thunk(thunk);
 }
 
 /* One store changes a holder, so a thread may be anywhere. The first signal follows a warm-up. */
@@ -103,10 +100,8 @@ static void flip(int signal)
         find_holders();
     for (const struct holder *holder = holders; holder < holders + holder_count; holder++) {
         void *now = *holder->place;
-        void *wanted = signal == SIGUSR1   ? holder->real
-                       : signal == SIGUSR2 ? holder->ours
-                                           : holder->shim;
-        if (now != wanted && (now == holder->real || now == holder->ours || now == holder->shim))
+        void *wanted = signal == SIGUSR1 ? holder->real : holder->ours;
+        if (now != wanted && (now == holder->real || now == holder->ours))
             *holder->place = wanted;
     }
 }
@@ -125,5 +120,4 @@ __attribute__((constructor)) static void prepare(void)
     struct sigaction action = {.sa_handler = flip, .sa_flags = SA_RESTART};
     sigaction(SIGUSR1, &action, NULL);
     sigaction(SIGUSR2, &action, NULL);
-    sigaction(SIGRTMIN, &action, NULL);
 }

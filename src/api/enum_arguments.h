@@ -1,0 +1,27 @@
+/* Arguments that pick one of a few options: an enum, or a letter. */
+#pragma once
+
+#include "api/call.h"
+
+/* A loaded cuBLAS, cuBLASLt or cuSOLVER. The major is 0 where its version is not known. */
+struct library_version {
+    enum library library;
+    int major, minor, patch;
+};
+
+/* Whether some release takes the value. False says only that cuwhy knows of none. */
+bool enum_is_valid(uint8_t enumeration, int64_t value);
+
+/* Whether the headers that were read show that this release lacks the value. */
+bool enum_is_invalid(uint8_t enumeration, int64_t value, struct library_version version);
+
+/* Whether releases add values to it, as to the data types and not to the transposes. */
+bool enum_grows(uint8_t enumeration);
+
+/* NULL where the parameter is not a letter. */
+const char *valid_letters(const struct parameter *parameter);
+
+/* As for an enum. A parameter that is no choice is legal, and not illegal. */
+bool option_argument_is_valid(const struct call *call, const struct parameter *parameter);
+bool option_argument_is_invalid(const struct call *call, const struct parameter *parameter,
+                                struct library_version version);

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "util/macros.h"
+
+#include <stdbool.h>
+
+enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE };
+
+struct finding {
+    const char *rule;
+    enum severity severity;
+    bool dead_context; /* one event, however many calls go on to report it */
+    bool at_exit;      /* the program may handle it, so it is printed last */
+    bool expected;     /* its caller asked only to hear the answer, so it is never printed */
+    bool muted;
+    const char *repair; /* the rewrite that --fix would try */
+    int reason_at;      /* in the message, past the words that name the call */
+    char message[3072], advice[576];
+};
+
+const char *severity_name(enum severity severity);
+
+static inline const char *finding_reason(const struct finding *finding)
+{
+    return finding->message + finding->reason_at;
+}
+
+/* Appends to the message. */
+void say(struct finding *finding, const char *format, ...) PRINTF(2, 3);
+
+/* Sets the advice and returns true, so that a rule can end with `return advise(...)`. */
+bool advise(struct finding *finding, const char *format, ...) PRINTF(2, 3);

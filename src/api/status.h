@@ -1,0 +1,23 @@
+/* What a status says, whichever library returned it. */
+#pragma once
+
+#include "api/table.h"
+
+enum status_class {
+    STATUS_OTHER,
+    STATUS_NOT_INITIALIZED,
+    STATUS_NO_MEMORY,
+    STATUS_INVALID,
+    STATUS_UNSUPPORTED,
+    STATUS_EXECUTION,
+    STATUS_INTERNAL,
+};
+
+enum status_class classify_status(enum library library, int status);
+/* The library's usual status for it. */
+int status_of_class(enum library library, enum status_class failure);
+
+static inline bool is_refusal(enum status_class failure)
+{
+    return failure == STATUS_INVALID || failure == STATUS_UNSUPPORTED;
+}

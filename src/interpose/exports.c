@@ -1,0 +1,87 @@
+/* Which real function an exported stub stands for. The loader has bound the caller to cuwhy, so
+ * cuwhy must find the definition that it would have chosen, and that depends on the caller. */
+#include "interpose/stubs.h"
+#include "loader/resolve.h"
+#include "pipeline/settings.h"
+#include "util/lock.h"
+#include "util/pages.h"
+#include "util/signals.h"
+
+#include <errno.h>
+
+_Atomic(struct binding *) bindings[EXPORT_SLOTS];
+
+static struct lock lock;
+static atomic_bool any_export_used;
+
+/* Never freed. */
+static struct binding *new_binding(void)
+{
+    enum { AT_A_TIME = RESERVE_PIECE_BYTES / sizeof(struct binding) };
+    static struct binding *next, *end;
+    if (next == end) {
+        next = pages_get(AT_A_TIME * sizeof *next);
+        end = next ? next + AT_A_TIME : NULL;
+    }
+    return next ? next++ : NULL;
+}
+
+static const struct route *bind(unsigned slot, void *real, const struct object *calling)
+{
+    static THREAD_LOCAL struct route unkept;
+    struct route route = route_describe(&api_functions[slot / VERSIONS_PER_LIBRARY]);
+
+    route.real = real;
+    lock_take(&lock);
+    struct binding *binding = bindings[slot];
+    while (binding && binding->callers_size)
+        binding = binding->next;
+    if (!binding && (binding = new_binding())) {
+        binding->route = route;
+        binding->next = bindings[slot];
+        bindings[slot] = binding;
+    }
+    if (binding) {
+        binding->route.real = real;
+        binding->callers_start = calling->start;
+        binding->callers_size = calling->end - calling->start;
+    } else {
+        unkept = route;
+    }
+    any_export_used = true;
+    lock_release(&lock);
+    return binding ? &binding->route : &unkept;
+}
+
+COLD const struct route *export_bind(unsigned slot, uintptr_t caller)
+{
+    int saved_errno = errno;
+    const struct function *function = &api_functions[slot / VERSIONS_PER_LIBRARY];
+    const char *version = api_symbol_versions[function->library][slot % VERSIONS_PER_LIBRARY];
+    /* Once for each function and caller, and the loader's lock is taken in several places. */
+    sigset_t before;
+    signals_block(INTERRUPT_SIGNALS, &before);
+    settings_start();
+    void *real = resolve_reference(function_name(function), version, (void *)caller);
+    /* Code made at run time is in no object. */
+    enum { GENERATED_CODE_SPAN = 1 << 16 };
+    struct object calling = {.start = caller & -(uintptr_t)GENERATED_CODE_SPAN};
+    calling.end = calling.start + GENERATED_CODE_SPAN;
+    object_at((void *)caller, &calling);
+    const struct route *route = real ? bind(slot, real, &calling) : NULL;
+
+    signals_restore(&before);
+    errno = saved_errno;
+    return route;
+}
+
+void exports_after_dlclose(void)
+{
+    for (unsigned slot = 0; slot < EXPORT_SLOTS && any_export_used; slot++)
+        for (struct binding *binding = bindings[slot]; binding; binding = binding->next) {
+            struct object object;
+            if (binding->callers_size && !(object_at(binding->route.real, &object) &&
+                                           object_at((void *)binding->callers_start, &object)))
+                binding->callers_size = 0;
+        }
+}

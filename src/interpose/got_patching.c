@@ -1,0 +1,115 @@
+#include "interpose/got_patching.h"
+
+#include "interpose/stubs.h"
+#include "loader/got.h"
+#include "loader/libc.h"
+#include "loader/resolve.h"
+#include "state/asserts.h"
+#include "util/names.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+static atomic_bool started;
+static _Atomic uint64_t seen_changes;
+/* Objects before this position are done, for as long as none is unloaded. */
+static unsigned first_new;
+static uint64_t first_new_unloads;
+
+static bool is_wrapped(const char *name)
+{
+    return (name[0] == 'c' || name[0] == '_') && (name[1] == 'u' || name[1] == '_') &&
+           function_find(name);
+}
+
+static void patch_entry(const struct object *object, const struct got_entry *got_entry)
+{
+    const struct function *function = function_find(got_entry->name);
+    void *real =
+        got_entry->unresolved ? resolve_if_kept_loaded(object, got_entry->name) : *got_entry->slot;
+    void *wrapped = real ? thunk_wrap(function, real) : NULL;
+    if (wrapped != real)
+        got_patch(object, got_entry, wrapped);
+}
+
+static bool is_vfprintf(const char *name)
+{
+    return equal(name, "vfprintf");
+}
+
+static void patch_vfprintf(const struct object *object, const struct got_entry *got_entry)
+{
+    got_patch(object, got_entry, (void *)asserts_vfprintf);
+}
+
+struct pass {
+    struct loader_counts counts;
+    unsigned objects, done;
+    bool any_cuda;
+};
+
+static bool count_objects(const struct object *object, void *context)
+{
+    struct pass *pass = context;
+    const char *soname = elf_soname(object->elf);
+    pass->counts = object->counts;
+    pass->objects++;
+    pass->any_cuda |= starts_with(soname, "libcuda") || starts_with(soname, "libcublas");
+    return false;
+}
+
+/* The loader's list is locked meanwhile, so one thread at a time is here, and nothing unloads. */
+static bool patch_object(const struct object *object, void *context)
+{
+    struct pass *pass = context;
+    if (object->counts.unloads != pass->counts.unloads || object->position >= pass->objects)
+        return true;
+    if (first_new_unloads != object->counts.unloads)
+        first_new = 0;
+    first_new_unloads = object->counts.unloads;
+    if (object->position == first_new) {
+        if (!got_visit(object, is_wrapped, patch_entry))
+            return true;
+        if (starts_with(elf_soname(object->elf), "libcuda.so"))
+            got_visit(object, is_vfprintf, patch_vfprintf);
+        first_new++;
+    }
+    pass->done++;
+    return false;
+}
+
+static void patch_all(void)
+{
+    struct pass pass = {0};
+    objects_search(count_objects, &pass);
+    if (pass.any_cuda) {
+        /* An object is listed before it is relocated. dladdr waits for another thread's dlopen. */
+        Dl_info unused;
+        NEXT(dladdr)(&started, &unused);
+        objects_search(patch_object, &pass);
+    }
+    /* Only now, or another thread would go on to call through a slot that is not redirected. */
+    if (!pass.any_cuda || pass.done == pass.objects)
+        seen_changes = pass.counts.loads + pass.counts.unloads;
+}
+
+void patch_new_objects(void)
+{
+    static THREAD_LOCAL bool patching;
+    if (!started || patching)
+        return;
+    int saved_errno = errno;
+    patching = true;
+    if (objects_changes() != seen_changes)
+        patch_all();
+    patching = false;
+    errno = saved_errno;
+}
+
+void got_patching_start(void)
+{
+    /* A sanitizer may start up inside this first search, and call dlsym before it can search. */
+    objects_changes();
+    started = true;
+    patch_new_objects();
+}

@@ -1,0 +1,89 @@
+/* The dynamic loader's functions, as the program sees them. dlopen is left alone: it searches the
+ * RUNPATH of its caller, which would be us. */
+#include "interpose/got_patching.h"
+#include "interpose/stderr_hooks.h"
+#include "interpose/stubs.h"
+#include "loader/driver.h"
+#include "loader/libc.h"
+#include "loader/loader_epoch.h"
+#include "loader/objects.h"
+#include "loader/resolve.h"
+#include "util/names.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stddef.h>
+
+/* For the entry code: either the answer, or the function to jump to. */
+struct decision {
+    void *answer, *pass_to;
+};
+
+static struct decision decide(void *handle, const char *name, const char *version,
+                              const void *caller, void *real_lookup)
+{
+    patch_new_objects();
+    const struct function *function = name ? function_find(name) : NULL;
+    if (!function)
+        return (struct decision){NULL, real_lookup};
+    int saved_errno = errno;
+    void *real = resolve_lookup(handle, name, version, caller);
+    void *wrapped = real ? thunk_wrap(function, real) : NULL;
+    errno = saved_errno;
+    if (wrapped)
+        return (struct decision){wrapped, NULL};
+    /* The real lookup gives the program the dlerror that it would have had. But dlvsym would find
+     * our export, so there that error has to come from a search that starts after us. */
+    if (version && lookup_would_find_us(handle, name, version, caller))
+        return (struct decision){NEXT(dlvsym)(RTLD_NEXT, name, version), NULL};
+    return (struct decision){NULL, real_lookup};
+}
+
+struct decision decide_dlsym(void *handle, const char *name, const char *unused, const void *caller)
+{
+    (void)unused;
+    bool in_library = handle != RTLD_NEXT && handle != RTLD_DEFAULT;
+    void *hook = name && in_library ? redirection_hook(handle, name, caller) : NULL;
+    if (hook)
+        return (struct decision){hook, NULL};
+    return decide(handle, name, NULL, caller, (void *)NEXT(dlsym));
+}
+
+/* Another hook of dlsym finds the next one by version. Ours has none, and would be passed over. */
+static void *own_hook_for(void *handle, const char *name, const void *caller)
+{
+    if (handle != RTLD_NEXT || !name || compare_names(name, "dlsym") != 0 ||
+        !lookup_would_find_us(handle, name, NULL, caller))
+        return NULL;
+    return own_export(name, NULL);
+}
+
+struct decision decide_dlvsym(void *handle, const char *name, const char *version,
+                              const void *caller)
+{
+    void *hook = own_hook_for(handle, name, caller);
+    if (hook && NEXT(dlvsym)(handle, name, version))
+        return (struct decision){hook, NULL};
+    return decide(handle, name, version, caller, (void *)NEXT(dlvsym));
+}
+
+EXPORT int dlclose(void *handle)
+{
+    int status = NEXT(dlclose)(handle);
+    loader_epoch_after_dlclose();
+    exports_after_dlclose();
+    driver_after_dlclose();
+    return status;
+}
+
+/* Programs find a library's folder from the address of one of its functions. */
+EXPORT int dladdr(const void *address, Dl_info *info)
+{
+    return NEXT(dladdr)(thunk_unwrap(address), info);
+}
+
+/* GCC's AddressSanitizer otherwise refuses to start behind any preload. */
+EXPORT const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

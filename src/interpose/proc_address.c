@@ -1,0 +1,51 @@
+#include "interpose/proc_address.h"
+
+#include "devcode/loaded_code.h"
+#include "interpose/stubs.h"
+#include "util/names.h"
+
+#include <cuda.h>
+
+/* The newest CUDA whose headers the signature table was read from. */
+enum { TABLE_CUDA_VERSION = 13000 };
+
+/* The name says little: the version picks among NAME, NAME_v2..., and a flag picks the stream. */
+static const struct function *function_meant(const char *name, int version, bool per_thread)
+{
+    static const char *const generations[] = {"_v3", "_v2", ""};
+    static const char *const streams[] = {"_ptsz", "_ptds", ""};
+    for (size_t generation = 0; generation < COUNT(generations); generation++)
+        for (size_t stream = per_thread ? 0 : 2; stream < COUNT(streams); stream++) {
+            const struct function *function = function_find(
+                phrase("%s%s%s", name, generations[generation], streams[stream]).text);
+            if (function && function->library == LIBRARY_CUDA && function->since <= version)
+                return function;
+        }
+    return NULL;
+}
+
+/* A newer CUDA may have given the name a new signature, which must pass through untouched. */
+static bool same_as_in_table(const struct call *call, const char *name, cuuint64_t flags,
+                             const void *answer)
+{
+    CUresult (*ask)(const char *, void **, int, cuuint64_t, int *) = call->real;
+    void *known = NULL;
+    int status;
+    return ask(name, &known, TABLE_CUDA_VERSION, flags, &status) == CUDA_SUCCESS && known == answer;
+}
+
+void proc_address_wrap(const struct call *call)
+{
+    const char *name = call_pointer(call, "symbol");
+    void **answer = call_pointer(call, "pfn");
+    int version = (int)call_integer(call, "cudaVersion", 0);
+    cuuint64_t flags = (cuuint64_t)call_integer(call, "flags", 0);
+    if (!name || !answer || !*answer)
+        return;
+    const struct function *function =
+        function_meant(name, version, flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+    if (equal(name, "cuLibraryLoadData"))
+        device_code_skip_scan(call_return_address(call));
+    if (function && (version <= TABLE_CUDA_VERSION || same_as_in_table(call, name, flags, *answer)))
+        *answer = thunk_wrap(function, *answer);
+}

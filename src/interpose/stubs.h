@@ -1,0 +1,28 @@
+/* From a stub to the real function behind it. */
+#pragma once
+
+#include "interpose/trampoline.h"
+#include "pipeline/route.h"
+
+#include <stdatomic.h>
+
+/* Two copies of a library can share a process, so an export has a route for each calling object. */
+struct binding {
+    uintptr_t callers_start;
+    atomic_uintptr_t callers_size; /* 0 once either end has been unloaded */
+    struct binding *next;
+    struct route route;
+};
+
+extern _Atomic(struct binding *) bindings[EXPORT_SLOTS];
+extern struct route thunk_routes[THUNK_SLOTS];
+
+/* At an object's first call of an export. NULL where no loaded object defines the function. */
+const struct route *export_bind(unsigned slot, uintptr_t caller);
+void exports_after_dlclose(void);
+
+/* A stub for this very function. `real` itself where it is already ours, or no thunk is left. */
+void *thunk_wrap(const struct function *function, void *real);
+
+/* The function behind an address, where that is a thunk. */
+const void *thunk_unwrap(const void *address);

@@ -1,0 +1,45 @@
+/* The program and the shared libraries that are loaded now. */
+#pragma once
+
+#include "loader/elf_symbols.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct loader_counts {
+    uint64_t loads, unloads;
+};
+
+struct object {
+    struct elf elf;
+    const char *path; /* empty for the program itself */
+    uintptr_t start, end;
+    unsigned position; /* in load order */
+    const ElfW(Phdr) * headers;
+    ElfW(Half) header_count;
+    struct loader_counts counts; /* of the whole process, so far */
+};
+
+/* Runs work that takes the loader's lock, so that no fork or jump can leave it held. */
+void with_loader_lock(void (*work)(void *), void *argument);
+/* Visits objects in load order until `visit` returns true, and says whether it did. */
+bool objects_search(bool (*visit)(const struct object *object, void *context), void *context);
+
+/* Grows with every load and unload. */
+uint64_t objects_changes(void);
+
+bool object_at(const void *address, struct object *object);
+/* The same for code that is in use, and so cannot be unloaded meanwhile. Where glibc allows, it
+ * takes no lock, and gives no position and no counts. */
+bool object_of_code(const void *address, struct object *object);
+bool object_is_ours(const struct object *object);
+const char *object_path(const struct object *object);
+
+/* This and the lookups below pass over an object that another thread has yet to relocate. */
+bool object_with_soname(const char *prefix, struct object *object);
+
+/* The first definition in any object, for an optional neighbour such as the Python runtime. */
+void *loaded_symbol(const char *name);
+
+/* Another function of the library that `function` belongs to. */
+void *sibling_symbol(const void *function, const char *name);

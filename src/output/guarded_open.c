@@ -1,0 +1,170 @@
+#include "output/guarded_open.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+enum { MOST_LINKS = 40, PRIVATE = 0600, AS_FOLDER = O_PATH | O_DIRECTORY | O_CLOEXEC };
+
+/* Above every errno of the kernel's. */
+enum { LINK_IN_SHARED_FOLDER = 5000, STRANGERS_LINK, STRANGERS_FILE };
+
+/* A name at a time from an open folder, so that nothing can be swapped once it has been checked. */
+struct walk {
+    int folder; /* AT_FDCWD for the root, whose names are then given with their slash */
+    int links;
+    struct stat about_folder;
+    bool under_shared;
+    char *rest, storage[2 * PATH_MAX];
+};
+
+const char *file_problem(int error)
+{
+    return error == LINK_IN_SHARED_FOLDER ? "it is a link in a shared folder"
+           : error == STRANGERS_LINK      ? "it is behind another user's link in a shared folder"
+           : error == STRANGERS_FILE      ? "it is another user's, in a shared folder"
+                                          : strerror(error);
+}
+
+static int refuse(int error)
+{
+    errno = error;
+    return -1;
+}
+
+static bool is_trusted(uid_t owner)
+{
+    return owner == 0 || owner == geteuid();
+}
+
+static bool in_shared_folder(const struct walk *walk)
+{
+    return walk->about_folder.st_mode & S_IWOTH;
+}
+
+/* Such as /tmp. In one that is not, a file's owner tells little: a network file system may give the
+ * user's own file to nobody, and a container's volume often holds a link of the user's. */
+static bool in_temporary_folder(const struct walk *walk)
+{
+    return in_shared_folder(walk) && walk->about_folder.st_mode & S_ISVTX;
+}
+
+static int enter(struct walk *walk, const char *name, int flags)
+{
+    int next = openat(walk->folder, name, AS_FOLDER | flags);
+    if (next < 0)
+        return -1;
+    if (walk->folder >= 0)
+        close(walk->folder);
+    walk->folder = next;
+    if (fstat(next, &walk->about_folder) != 0)
+        return -1;
+    walk->under_shared |= in_shared_folder(walk);
+    return 0;
+}
+
+/* Without opening it: qemu-user would give the folder of its own libraries instead. */
+static int enter_root(struct walk *walk)
+{
+    if (walk->folder >= 0)
+        close(walk->folder);
+    walk->folder = AT_FDCWD;
+    int status = stat("/", &walk->about_folder);
+    walk->under_shared = in_shared_folder(walk);
+    return status;
+}
+
+/* What is left to walk lies at the end of the storage, so a link's target goes in before it. */
+static int go_by(struct walk *walk, const char *path, size_t length)
+{
+    if (length >= PATH_MAX || length >= (size_t)(walk->rest - walk->storage))
+        return refuse(ENAMETOOLONG);
+    walk->rest -= length;
+    memcpy(walk->rest, path, length);
+    return *path == '/' ? enter_root(walk) : 0;
+}
+
+static int go_by_link(struct walk *walk, const char *name)
+{
+    char target[PATH_MAX];
+    if (++walk->links > MOST_LINKS)
+        return refuse(ELOOP);
+    ssize_t length = readlinkat(walk->folder, name, target, sizeof target);
+    return length <= 0 ? -1 : go_by(walk, target, (size_t)length);
+}
+
+/* Such as /proc/self/fd/1, whose target may have no path. */
+static bool links_are_the_kernels(const struct walk *walk)
+{
+    struct statfs system;
+    return fstatfs(walk->folder, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
+}
+
+static int open_file(const struct walk *walk, const char *name, int flags)
+{
+    if (!in_shared_folder(walk))
+        return openat(walk->folder, name, flags, PRIVATE);
+    /* A new file is ours, also where the file system gives it to someone else. */
+    int file = flags & O_CREAT ? openat(walk->folder, name, flags | O_EXCL, PRIVATE) : -1;
+    if (file >= 0 || flags & O_EXCL)
+        return file;
+    struct stat found;
+    if ((file = openat(walk->folder, name, flags, PRIVATE)) < 0 || fstat(file, &found) != 0)
+        return file;
+    bool strangers = in_temporary_folder(walk) && !is_trusted(found.st_uid) &&
+                     found.st_uid != walk->about_folder.st_uid;
+    if (!strangers && found.st_nlink <= 1)
+        return file;
+    close(file);
+    return refuse(strangers ? STRANGERS_FILE : LINK_IN_SHARED_FOLDER);
+}
+
+static int walk_to_file(struct walk *walk, int flags)
+{
+    for (int status = 0; status == 0;) {
+        char rooted[NAME_MAX + 2] = "/.", *name = rooted + (walk->folder != AT_FDCWD);
+        walk->rest += strspn(walk->rest, "/");
+        size_t length = strcspn(walk->rest, "/");
+        if (length > NAME_MAX)
+            return refuse(ENAMETOOLONG);
+        memcpy(rooted + 1, walk->rest, length);
+        walk->rest += length;
+        bool last = !*walk->rest;
+        struct stat entry;
+        bool is_link = !(last && flags & O_EXCL) &&
+                       fstatat(walk->folder, name, &entry, AT_SYMLINK_NOFOLLOW) == 0 &&
+                       S_ISLNK(entry.st_mode);
+        if (is_link && last && in_shared_folder(walk) &&
+            (in_temporary_folder(walk) || entry.st_nlink > 1))
+            return refuse(LINK_IN_SHARED_FOLDER);
+        if (is_link && walk->under_shared && !is_trusted(entry.st_uid))
+            return refuse(STRANGERS_LINK);
+        int following = is_link ? 0 : O_NOFOLLOW;
+        if (is_link && !links_are_the_kernels(walk))
+            status = go_by_link(walk, name);
+        else if (last)
+            return open_file(walk, name, flags | following);
+        else
+            status = enter(walk, name, following);
+    }
+    return -1;
+}
+
+int guarded_open(const char *path, int flags)
+{
+    struct walk walk = {.folder = AT_FDCWD};
+    walk.rest = walk.storage + sizeof walk.storage - 1;
+    bool begun =
+        (*path == '/' || enter(&walk, ".", 0) == 0) && go_by(&walk, path, strlen(path)) == 0;
+    int file = begun ? walk_to_file(&walk, flags | O_CLOEXEC | O_NOCTTY) : -1, error = errno;
+    if (walk.folder >= 0)
+        close(walk.folder);
+    errno = error;
+    return file;
+}

@@ -1,0 +1,21 @@
+/* --log-repeats: the first findings of each rule and place are logged, and the rest only counted.
+ */
+#pragma once
+
+#include "api/finding.h"
+#include "decode/facts.h"
+
+/* How many are logged. 0 for all. */
+extern uint64_t repeats_logged;
+
+struct repeats;
+
+/* Counts the finding, and returns its counter; or NULL, where it is to be logged. */
+struct repeats *repeats_count(const struct facts *facts, const struct finding *finding);
+void repeats_count_again(struct repeats *repeats);
+
+/* Logs each count once a second, so that the log of a job that is killed lacks little. */
+void repeats_log_if_due(void);
+/* Logs the counts that have not been logged yet. */
+void repeats_finish(void);
+void repeats_after_fork(void);

@@ -1,0 +1,93 @@
+#include "pipeline/check.h"
+
+#include "decode/scalars.h"
+#include "decode/stream.h"
+#include "loader/driver.h"
+#include "pipeline/failure.h"
+#include "state/capture.h"
+#include "state/guard.h"
+#include "util/names.h"
+
+/* Only the first is reported: after it, NaN is everywhere. */
+static atomic_bool not_finite_seen, passed_infinity_seen;
+
+static CUresult wait_for_work(const struct check *check)
+{
+    if (check->has_stream)
+        return DRIVER(cuStreamSynchronize, check->stream);
+    return DRIVER_SYMBOL(cuCtxSynchronize, );
+}
+
+static void decode_group(const struct check *check, int group, struct facts *facts)
+{
+    problem_decode(check->call, group, &facts->problem);
+    problem_apply_scalars(check->call, &facts->problem, check->stream);
+}
+
+static void look_before(void *argument)
+{
+    struct check *check = argument;
+    const struct call *call = check->call;
+    check->has_stream = call_stream(call, &check->stream);
+    /* Captured work has not run, and a fault that is already there is not this call's. */
+    check->can_wait =
+        (check->has_stream ? !stream_is_off_limits(check->stream) : !capture_is_under_way()) &&
+        wait_for_work(check) == CUDA_SUCCESS;
+    if (!check->can_wait || call->function->library >= LIBRARY_CUDART)
+        return;
+    struct facts facts;
+    facts_gather(&facts, call, this_thread);
+    facts.before_call = true;
+    check->can_scan = check->has_stream;
+    for (int group = 0; group < problem_count(call); group++) {
+        decode_group(check, group, &facts);
+        pointers_check(call, &facts.problem, &facts.device, check->stream, &facts.bad_pointer);
+        if (diagnose_at(BEFORE_CHECKED_CALL, &facts)) {
+            check->can_scan = false;
+            return;
+        }
+        if (check->can_scan && !not_finite_seen && !check->bad_input.operand)
+            check->bad_input = values_scan(call, &facts.problem, false, check->stream);
+    }
+}
+
+static void look_after(void *argument)
+{
+    const struct check *check = argument;
+    CUresult result = wait_for_work(check);
+    bool faulted = error_is_sticky(result);
+    if (!faulted && (result != CUDA_SUCCESS || !check->can_scan || not_finite_seen))
+        return;
+    struct facts facts;
+    facts_gather(&facts, check->call, this_thread);
+    fault_context_gather(faulted ? (int)result : 0, &facts.device, &facts.fault_context);
+    facts.bad_input = check->bad_input;
+    for (int group = 0; !faulted && !facts.bad_output.operand && group < problem_count(check->call);
+         group++) {
+        decode_group(check, group, &facts);
+        facts.bad_output = values_scan(check->call, &facts.problem, true, check->stream);
+    }
+    bool passed = values_only_pass_infinity(facts.bad_input, facts.bad_output);
+    if (faulted || (facts.bad_output.operand &&
+                    !atomic_exchange(passed ? &passed_infinity_seen : &not_finite_seen, true)))
+        diagnose_at(AFTER_CHECKED_CALL, &facts);
+}
+
+static bool gives_gpu_work(const struct call *call)
+{
+    return role_uses_gpu(call->role) || call->role == ROLE_LEGACY_BLAS ||
+           (call->role == ROLE_OTHER && matches_any("cusolverSp* cusolverRf*", call_name(call)));
+}
+
+void check_before(struct thread *thread, const struct call *call, struct check *check)
+{
+    *check = (struct check){.call = call};
+    if (gives_gpu_work(call))
+        run_with_driver(thread, look_before, check);
+}
+
+void check_after(struct thread *thread, struct check *check)
+{
+    if (check->can_wait && !check->call->status)
+        run_with_driver(thread, look_after, check);
+}

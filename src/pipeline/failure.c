@@ -1,0 +1,125 @@
+#include "pipeline/failure.h"
+
+#include "output/report.h"
+#include "pipeline/failure_cache.h"
+#include "pipeline/fix.h"
+#include "pipeline/settings.h"
+#include "state/guard.h"
+#include "util/names.h"
+
+static struct counted report(const struct facts *facts, struct finding *finding)
+{
+    finding->muted = settings.muted && rule_in_list(finding->rule, settings.muted);
+    return report_finding(facts, finding, settings.trace);
+}
+
+bool diagnose_at(enum moment moment, const struct facts *facts)
+{
+    struct finding finding;
+    bool found = explain_at(moment, facts, &finding);
+    if (found)
+        report(facts, &finding);
+    return found;
+}
+
+/* How a later finding refers to this failure. One that can have had no sequel has not `happened`.
+ */
+static struct earlier_failure as_earlier_failure(const struct facts *facts,
+                                                 const struct finding *finding)
+{
+    const struct call *call = facts->call;
+    int64_t bytes = call->role == ROLE_ALLOCATE ? allocation_bytes(call) : 0;
+    struct earlier_failure failure = {.happened = !finding->dead_context &&
+                                                  (bytes || finding->severity != SEVERITY_NOTE),
+                                      .bytes = (uint64_t)bytes};
+    if (bytes)
+        failure.what = phrase("allocation of %s", byte_size((uint64_t)bytes).text);
+    else if (call->role == ROLE_LAUNCH)
+        failure.what = phrase("launch of %s", facts->kernel.name);
+    else
+        failure.what = phrase("call of %s", call_name(call));
+    return failure;
+}
+
+static void remember_failure(const struct call *call, const struct explanation *explanation)
+{
+    if (explanation->as_earlier.happened)
+        last_failure_note(&explanation->as_earlier);
+    if (call->function->library == LIBRARY_CUSOLVER)
+        this_thread->swallowed.outer = NULL;
+}
+
+struct failure {
+    const struct call *call;
+    const struct fix *tried;
+    bool reported;
+};
+
+static void explain_failed_call(void *argument)
+{
+    const struct failure *failure = argument;
+    struct facts facts;
+    struct explanation explanation;
+    struct finding *finding = &explanation.finding;
+    facts_gather(&facts, failure->call, this_thread);
+    facts.promise_broken = failure->tried && failure->tried->promised;
+    explain_failure(&facts, finding);
+    repair_advise(&facts, failure->tried, finding);
+    explanation.counted = report(&facts, finding);
+    explanation.as_earlier = as_earlier_failure(&facts, finding);
+    remember_failure(failure->call, &explanation);
+    if (explanation.counted.can_repeat)
+        failure_cache_add(this_thread, &facts, &explanation);
+}
+
+static void count_if_known(void *argument)
+{
+    struct failure *failure = argument;
+    const struct explanation *known = failure_cache_find(this_thread, failure->call);
+    if (!known)
+        return;
+    report_failure_again(failure->call, &known->finding, &known->counted);
+    remember_failure(failure->call, known);
+    failure->reported = true;
+}
+
+static void examine_query(void *call)
+{
+    struct facts facts;
+    struct finding finding;
+    facts_gather(&facts, call, this_thread);
+    if (!explain_at(AFTER_QUERY, &facts, &finding))
+        return;
+    repair_advise(&facts, NULL, &finding);
+    report(&facts, &finding);
+}
+
+static void examine_new_context(void *argument)
+{
+    const struct call *call = argument;
+    const void *caller = call_return_address(call);
+    struct facts facts;
+    if (device_code_is_skipped(caller))
+        return;
+    device_code_skip_scan(caller);
+    facts_begin(&facts, call, this_thread);
+    facts_of_new_context(&facts);
+    diagnose_at(AFTER_CONTEXT, &facts);
+}
+
+void diagnose_failure(struct thread *thread, const struct call *call, const struct fix *tried)
+{
+    struct failure failure = {call, tried, false};
+    if (thread->failure_cache)
+        run_guarded(ON_CALLERS_STACK, thread, count_if_known, &failure);
+    if (!failure.reported)
+        run_with_driver(thread, explain_failed_call, &failure);
+}
+
+void diagnose_success(struct thread *thread, const struct call *call, bool repaired)
+{
+    if (call->role == ROLE_WORKSPACE_QUERY && !repaired && workspace_is_large(call))
+        run_with_driver(thread, examine_query, (void *)call);
+    if (call->role == ROLE_ALLOCATE && equal(call_name(call), "cuDevicePrimaryCtxRetain"))
+        run_with_driver(thread, examine_new_context, (void *)call);
+}

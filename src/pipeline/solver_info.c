@@ -1,0 +1,68 @@
+#include "pipeline/solver_info.h"
+
+#include "decode/stream.h"
+#include "pipeline/failure.h"
+#include "state/guard.h"
+#include "util/numbers.h"
+
+#include <time.h>
+
+enum { EXIT_WAIT_MS = 100 };
+
+static void request_info(void *argument)
+{
+    const struct call *call = argument;
+    const void *info = call_pointer(call, "info devInfo d_info infoArray");
+    void *stream;
+    /* With nothing to do, a routine may leave `info` as it found it. */
+    if (least(call_integer(call, "m", 1), call_integer(call, "n", 1)) > 0 &&
+        call_stream_unchecked(call, &stream))
+        infos_request(call, info, call_integer(call, "batchSize", 1), stream);
+}
+
+static void report_arrivals(void *unused)
+{
+    (void)unused;
+    struct solver_call past;
+    struct facts facts;
+    while (infos_next_bad(&past)) {
+        facts_of_past_call(&facts, &past);
+        diagnose_at(AFTER_INFO, &facts);
+    }
+}
+
+static void wait_for_arrivals(void *unused)
+{
+    report_arrivals(unused);
+    for (int waited = 0; waited < EXIT_WAIT_MS && infos_pending(); waited++) {
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        report_arrivals(unused);
+    }
+}
+
+static void take_good_arrivals(void *any_bad)
+{
+    *(bool *)any_bad = infos_next_bad(NULL);
+}
+
+/* A healthy program stays on its own stack, where any garbage collector can stop it. */
+void solver_info_collect(struct thread *thread)
+{
+    bool any_bad = false;
+    if (infos_pending())
+        run_guarded(ON_CALLERS_STACK, thread, take_good_arrivals, &any_bad);
+    if (any_bad)
+        run_on_private_stack(thread, report_arrivals, NULL);
+}
+
+void solver_info_watch(struct thread *thread, const struct call *call)
+{
+    solver_info_collect(thread);
+    run_guarded(ASKS_DRIVER | ON_CALLERS_STACK, thread, request_info, (void *)call);
+}
+
+void solver_info_finish(struct thread *thread)
+{
+    if (infos_pending())
+        run_guarded(AT_PROCESS_END, thread, wait_for_arrivals, NULL);
+}

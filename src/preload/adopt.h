@@ -1,8 +1,0 @@
-#pragma once
-
-/* Redirects the imports that our exports cannot reach, in objects that are new since last time:
- * the driver's, which have no versions, and any in a library opened with RTLD_DEEPBIND. */
-void adopt_new_objects(void);
-
-/* The first time, when the process starts. Until then libc may not be ready. */
-void adopt_start(void);

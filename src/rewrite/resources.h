@@ -1,0 +1,40 @@
+/* What repairs keep in a context. Each part is made when it is first needed. */
+#pragma once
+
+#include "state/device.h"
+#include "util/lock.h"
+
+#include <stdint.h>
+
+enum helper { HELPER_COPY, HELPER_LINES, HELPER_LIST, HELPER_MERGE_INFO, HELPER_COUNT };
+
+/* The right to hold scratch. Whoever takes it next waits, on the GPU, for its last user. */
+struct scratch_slot {
+    struct lock lock; /* held while a repair gives its stream the work */
+    CUevent last_use;
+    atomic_uintptr_t stream; /* of the last user */
+};
+
+enum { SCRATCH_SLOTS = 37 };
+
+struct context_resources {
+    unsigned long long context; /* its id, which no later context has */
+    struct device device;
+    bool has_id; /* before CUDA 12 a reset cannot be told, so nothing can be kept */
+    bool has_pools;
+
+    struct lock lock;
+    CUfunction helpers[HELPER_COUNT];
+    struct lock blas_lock;
+    void *blas;
+
+    struct scratch_slot slots[SCRATCH_SLOTS];
+    atomic_uint slots_awaited; /* spreads the waits over the slots */
+    struct lock blocks_lock;
+    struct scratch_block *blocks;
+
+    struct context_resources *next;
+};
+
+/* Of the current context. NULL where there is none. */
+struct context_resources *current_resources(void);

@@ -1,0 +1,26 @@
+/* Runs cuwhy's own work so that the program cannot tell: with errno kept, with no cancellation,
+ * and with any wrapped call that it causes passing straight through. */
+#pragma once
+
+#include "state/thread.h"
+
+enum guard_flags {
+    /* It asks the driver, which must not break a capture on any thread. */
+    ASKS_DRIVER = 1,
+    /* It needs less stack than the library call beside it, and so stays on the caller's. */
+    ON_CALLERS_STACK = 2,
+    /* The program may be aborting, with any lock of its own held. */
+    AT_PROCESS_END = 4,
+};
+
+void run_guarded(unsigned flags, struct thread *thread, void (*work)(void *), void *argument);
+
+static inline void run_on_private_stack(struct thread *thread, void (*work)(void *), void *argument)
+{
+    run_guarded(0, thread, work, argument);
+}
+
+static inline void run_with_driver(struct thread *thread, void (*work)(void *), void *argument)
+{
+    run_guarded(ASKS_DRIVER, thread, work, argument);
+}
