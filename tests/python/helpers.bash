@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034
 # shellcheck source=tests/helpers.bash
-source "$BATS_TEST_DIRNAME/helpers.bash"
+source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 RELEASED=$ROOT/tests/python/0.1.0.jsonl
 FAILS='call("cublasSgemm_v2", lda=1)'
