@@ -75,7 +75,7 @@ static const char *privilege_gained(const char *path, const struct stat *status)
 
 static bool is_static(const struct file *file)
 {
-    /* The loader has no interpreter either, but it has a soname, and it does preload. */
+    /* ld.so has no PT_INTERP either, but it has a soname, and it honours LD_PRELOAD. */
     return file->segments.size && !elf_has_interpreter(file) &&
            !elf_dynamic_string(file, DT_SONAME, &(uint64_t){0});
 }
@@ -129,7 +129,7 @@ void warn_of_blind_spots(const char *program)
     bool found = find_program(program, path);
     for (int depth = 0; found && depth <= MOST_INTERPRETERS; depth++) {
         struct file file;
-        /* A program that cannot be read still has its mode, and a setuid one is often such. */
+        /* Setuid programs are often unreadable, so check the mode even if file_open fails. */
         bool is_script =
             !file_open(path, &file) && file.bytes.size >= 2 && !memcmp(file.bytes.data, "#!", 2);
         if (!is_script)

@@ -1,4 +1,4 @@
 #pragma once
 
-/* Warns, once at most, where cuwhy will see little or nothing of what execvp would run. */
+/* Prints at most one warning if cuwhy cannot intercept the program that execvp would run. */
 void warn_of_blind_spots(const char *program);

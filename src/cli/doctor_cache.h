@@ -1,4 +1,4 @@
-/* The table of libraries that ldconfig keeps for the loader. */
+/* Reads /etc/ld.so.cache. */
 #pragma once
 
 #include "cli/doctor_file.h"
@@ -10,5 +10,5 @@ struct cached_library {
 /* In the loader's order of preference. False past the last, and where there is no cache. */
 bool cached_library(uint32_t index, struct cached_library *library);
 
-/* The same, of a table that starts with its magic. */
+/* Like cached_library, for a cache in memory that starts with the magic string. */
 bool cache_entry(struct span cache, uint32_t index, struct cached_library *library);

@@ -45,7 +45,7 @@ static const char *read_fatbins(struct span rest, struct device_code *code)
     return NULL;
 }
 
-/* Each false start may be followed a long way, over the bytes of the next. */
+/* Counts false matches of the magic number, since each may cost a long parse of the same bytes. */
 static bool search_for_fatbins(struct span rest, struct device_code *code, unsigned *false_starts)
 {
     for (const char *at; (at = memmem(rest.data, rest.size, &fatbin_magic, sizeof fatbin_magic));) {
@@ -120,7 +120,7 @@ void device_code_free(struct device_code *code)
     free(code->fatbins);
 }
 
-/* Also where NVIDIA does not promise that it runs. */
+/* Includes cubins that may run although NVIDIA does not promise it. */
 static bool has_machine_code(const struct targets *targets, int sm)
 {
     for (unsigned i = 0; i < targets->count; i++)
@@ -154,9 +154,9 @@ static bool serves_a_gpu_of(const struct targets *general, const struct targets 
     return false;
 }
 
-/* A library keeps kernels tuned for one GPU in fatbins of their own, which other GPUs never load,
- * and builds its general kernels for every GPU that it knows. So a stranded fatbin is harmless
- * where other fatbins were built for both its GPU and ours: their build knew of both. */
+/* A library puts kernels that are tuned for one GPU in separate fatbins, which other GPUs never
+ * load, and builds its general kernels for every GPU that it supports. So a fatbin without code for
+ * this GPU is harmless if the general kernels cover both this GPU and that fatbin's. */
 struct verdict device_code_verdict(const struct device_code *code, int sm)
 {
     struct verdict verdict = {0};

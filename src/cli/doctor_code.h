@@ -23,7 +23,7 @@ struct verdict {
     size_t native, compiled, stranded;
     size_t uncertain;  /* the rest, which may or may not run */
     const char *doubt; /* why, for the first of those */
-    size_t orphans;    /* those of the stranded that cannot be taken for another GPU's variants */
+    size_t orphans;    /* stranded fatbins that are not just tuned for another GPU */
 };
 
 struct verdict device_code_verdict(const struct device_code *code, int sm);

@@ -50,7 +50,7 @@ static const char *map(int descriptor, struct file *file)
 const char *file_open(const char *path, struct file *file)
 {
     *file = (struct file){0};
-    /* Asked first, since opening a FIFO waits and opening a device can have effects. */
+    /* Call stat before open: opening a FIFO blocks, and opening a device can have side effects. */
     if (stat(path, &file->status) != 0)
         return strerror(errno);
     if (!S_ISREG(file->status.st_mode))

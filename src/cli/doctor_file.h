@@ -1,4 +1,4 @@
-/* A file that may hold anything: mapped, never run, and read only within its bounds. */
+/* Reads an untrusted file: maps it, never runs it, and checks every access against its bounds. */
 #pragma once
 
 #include <elf.h>

@@ -143,7 +143,7 @@ static bool already_listed(const struct loaded *list, const char *name)
     return false;
 }
 
-/* The loader knows a file that it has loaded, whatever link it is then asked for by. */
+/* The loader loads a file only once, even if it is needed under several names. */
 static bool is_second_name(const struct loaded *list, const struct loaded *object)
 {
     for (; object->path && list != object; list = list->next)
@@ -171,7 +171,7 @@ static struct loaded *load_needs(struct loaded *first, const struct loaded *prog
             struct loaded *wanted = new_loaded(expanded, object);
             if (!text.cut)
                 search(wanted, program);
-            /* A search that was broken off does not show that the library is missing. */
+            /* A search that hit a limit does not prove that the library is missing. */
             if ((first->incomplete = steps_left < 0 || ++count > MOST_LIBRARIES)) {
                 loaded_free(wanted);
                 return first;

@@ -58,8 +58,7 @@ static bool leads_to(const char *link, const char *target)
     return length == (ssize_t)strlen(target) && memcmp(found, target, (size_t)length) == 0;
 }
 
-/* A link is named for its target and never changed, so ranks that start together cannot disagree.
- */
+/* A link is named by a hash of its target and never changes, so concurrent ranks cannot race. */
 static bool link_under(const char *base, const char *child, const char *folder, struct text *link)
 {
     char real[PATH_MAX], storage[PATH_MAX];
@@ -78,7 +77,7 @@ static bool link_under(const char *base, const char *child, const char *folder, 
     return true;
 }
 
-/* The home comes first: it outlasts a login, nothing sweeps it, and a cluster's nodes share it. */
+/* Prefers the home folder: it survives logout and tmp cleaners, and a cluster's nodes share it. */
 bool link_for_preload(const char *folder, struct text *link)
 {
     return link_under(getenv("XDG_CACHE_HOME"), NULL, folder, link) ||

@@ -1,4 +1,5 @@
-/* report and repro are the Python package in src/python; this finds it and becomes python3. */
+/* The report and repro commands are the Python package in src/python. This finds it and execs
+ * python3. */
 #include "cli/report.h"
 
 #include "cli/installed.h"

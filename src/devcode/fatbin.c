@@ -10,9 +10,9 @@ enum { ENTRY_PTX = 1, ENTRY_CUBIN = 2, ENTRY_LTO_IR = 8, ENTRY_TILE_IR = 128, EN
 enum { ENTRY_ONE_GPU = 1 << 20, ENTRY_ONE_FAMILY = 1 << 21 };
 enum { CUBIN_FIRST_NEW_ABI = 8, CUBIN_OLD_ONE_GPU = 0x800, CUBIN_NEW_ONE_GPU = 0x8 };
 enum { SECTION_COMPATIBILITY = SHT_LOPROC + 0x86, ATTRIBUTE_SIZED = 4, ATTRIBUTE_ONE_GPU = 9 };
-/* A cubin with one kernel is larger. From sm_100 on, each has more sections. */
+/* A cubin with a kernel is larger than these. From sm_100 on, every cubin has more sections. */
 enum { LARGEST_EMPTY_CUBIN = 2048, LARGEST_EMPTY_CUBIN_FROM_SM_100 = 3072 };
-/* Far above what a compiler writes. In a running program, nothing else says where an image ends. */
+/* Limits far above what a compiler writes. They bound the parse: an image in memory has no size. */
 enum {
     PTX_HEADER_LIMIT = 2048,
     MOST_ENTRIES = 4096,
@@ -39,14 +39,13 @@ struct concat_index {
     uint32_t count, size;
 };
 
-/* The index has one for each, followed by its name and its options. */
+/* One for each member of the index, followed by its name and its options. */
 struct concat_member {
     uint16_t kind, version;
     uint32_t offset, size, reserved[2], options_offset, code_version, sm, name_offset, name_size;
     uint64_t flags, unused[2];
 };
 
-/* What has been read of a fatbin so far. */
 struct contents {
     struct targets targets;
     unsigned entries;
@@ -104,7 +103,7 @@ static struct target target_of(const struct fatbin_entry *entry)
     return target;
 }
 
-/* False for a GPU that cannot be, and where there is no room. */
+/* Returns false for an impossible architecture, or if the list of targets is full. */
 static bool add_entry(image_reader *read, const void *source, uint64_t at,
                       const struct fatbin_entry *entry, struct contents *contents)
 {
@@ -118,7 +117,7 @@ static bool add_entry(image_reader *read, const void *source, uint64_t at,
            targets_add(&contents->targets, target);
 }
 
-/* A member does not give its header's size. That ends with its last string's null byte, padded. */
+/* A member's header has no size field. It ends after its last string's NUL, padded to 8 bytes. */
 static bool read_member(image_reader *read, const void *source, uint64_t *at,
                         struct fatbin_entry *entry)
 {
@@ -136,7 +135,7 @@ static bool read_member(image_reader *read, const void *source, uint64_t *at,
     *entry = (struct fatbin_entry){.kind = member.kind,
                                    .sm = member.sm,
                                    .flags = member.flags,
-                                   .compressed_size = 1, /* its share is not known */
+                                   .compressed_size = 1, /* its real compressed size is unknown */
                                    .expanded_size = member.size};
     return true;
 }
@@ -171,8 +170,8 @@ uint64_t fatbin_targets(image_reader *read, const void *source, struct targets *
         header.header_size < sizeof header || header.entries_size > INT64_MAX)
         return 0;
     uint64_t at = header.header_size, end = at + header.entries_size;
-    /* A part of the list would pass for code that lacks the other GPUs, so this is a copy. No cubin
-     * is opened once code has been found. */
+    /* Work on a copy: after an error, a partial list would wrongly say that other GPUs have no
+     * code. Setting has_code skips the search of cubins if the caller did not ask for `empty`. */
     struct contents found = {.targets = *targets, .has_code = !empty};
     while (at < end) {
         struct fatbin_entry entry;
@@ -191,7 +190,8 @@ uint64_t fatbin_targets(image_reader *read, const void *source, struct targets *
     return end;
 }
 
-/* CUDA 13 moved this from the header's flags to a section of attributes. */
+/* Whether a cubin is architecture-specific (sm_90a). CUDA 13 moved this from e_flags to a
+ * section. */
 static bool attributes_say_one_gpu(image_reader *read, const void *source, const Elf64_Ehdr *header)
 {
     Elf64_Shdr section = {0};

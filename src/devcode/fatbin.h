@@ -1,11 +1,13 @@
-/* Reads the targets of a fatbin, a cubin or PTX text. */
+/* To explain "no kernel image is available", cuwhy must know which GPUs some code was built for,
+ * and no CUDA API tells it. So this parses the headers of a fatbin, a cubin or PTX text. The image
+ * may be damaged or end at an unmapped page, so every read goes through a checking callback. */
 #pragma once
 
 #include "devcode/targets.h"
 
 #define FATBIN_MAGIC 0xba55ed50u
 
-/* Reads bytes of an image, wherever it lives. False past its end. */
+/* Reads bytes of an image in memory or in a file. Returns false past its end. */
 typedef bool image_reader(const void *source, uint64_t offset, void *to, size_t size);
 
 /* Adds the targets of the fatbin, cubin or PTX text at the start of `source`.
@@ -13,7 +15,7 @@ typedef bool image_reader(const void *source, uint64_t offset, void *to, size_t 
  * the limits, it adds nothing and returns 0. */
 uint64_t image_targets(image_reader *read, const void *source, struct targets *targets);
 
-/* The same for a fatbin alone. Unless `empty` is NULL, it learns whether the fatbin has no kernel:
- * nvcc adds such a one to each program that it links, for its default GPU. */
+/* Like image_targets, for fatbins only. Sets `*empty`, if given, for a fatbin without kernels: nvcc
+ * adds one for its default architecture to every program that it links. */
 uint64_t fatbin_targets(image_reader *read, const void *source, struct targets *targets,
                         bool *empty);

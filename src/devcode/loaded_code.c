@@ -4,7 +4,7 @@
 #include "util/registry.h"
 #include "util/safe_read.h"
 
-/* What nvcc hands to the runtime, and the runtime to the driver. It lies in writable data. */
+/* __fatBinC_Wrapper_t, which nvcc puts in writable data and the runtime passes to the driver. */
 #define FATBIN_WRAPPER_MAGIC 0x466243b1u
 enum { WRAPPER_OF_LINKED_CODE = 2, MOST_RELOCATABLE_FATBINS = 4096 };
 struct fatbin_wrapper {
@@ -63,7 +63,7 @@ static void count_fatbin(const void *wrapper, int sm, struct device_code *code)
     code->unusable += fit == CODE_FIT_NONE;
 }
 
-/* Through peek, since a program may have taken away its own access to some of its data. */
+/* Uses safe_read, because the program may have protected some of its data with mprotect. */
 static void scan_range(uintptr_t start, uintptr_t end, int sm, struct device_code *code)
 {
     uint64_t page[4096 / sizeof(uint64_t)];

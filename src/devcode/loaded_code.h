@@ -6,18 +6,18 @@
 
 struct device_code {
     const char *path;
-    /* Those with kernels. For the GPU that was asked about, those that have or may have machine
-     * code, and those that surely have nothing. */
+    /* How many fatbins have kernels; how many of those have or may have a cubin for the GPU; and
+     * how many certainly have no code for it. */
     unsigned fatbins, with_machine_code, unusable;
     struct targets targets;
 };
 
-/* Of the object that holds `address`. */
+/* Scans the fatbins of the loaded object that contains `address`. */
 void device_code_scan(const void *address, int sm, struct device_code *code);
 
-/* An object needs no survey once it has had one, or where its runtime loads by public calls. */
+/* Marks an object that has been scanned, or whose runtime loads code through the public API. */
 void device_code_skip_scan(const void *address);
 bool device_code_is_skipped(const void *address);
 
-/* An image in this process's memory, with or without nvcc's wrapper around it. */
+/* Adds the targets of an image in memory, with or without nvcc's wrapper around it. */
 void device_code_targets(const void *image, struct targets *targets);

@@ -25,11 +25,11 @@ enum code_fit {
     CODE_FIT_NATIVE,
 };
 
-/* False where there is no room for it. */
+/* Returns false if the list is full. */
 bool targets_add(struct targets *targets, struct target target);
 
 enum code_fit target_fit(struct target target, int sm);
-/* The best of them. */
+/* Returns the best fit among the targets. */
 enum code_fit targets_fit(const struct targets *targets, int sm);
 
 /* False only where it is certain that none of them runs. */

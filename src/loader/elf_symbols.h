@@ -1,5 +1,6 @@
-/* Looks into a loaded object without the dynamic loader, whose calls would clear the program's
- * dlerror and take its lock. Calls nothing in libc, so it also works before libc is ready. */
+/* dlsym would clear the program's dlerror and take the dynamic loader's lock, so cuwhy reads a
+ * loaded object's dynamic symbol table itself. This code calls nothing in libc, so it also works
+ * before libc is initialized. */
 #pragma once
 
 #include <link.h>
@@ -10,8 +11,7 @@ struct elf {
     const ElfW(Dyn) * dynamic;
 };
 
-/* The function or variable that the object defines under this name. Where the object has
- * versions, a NULL version means the default one. A symbol without one matches any. */
+/* Like dlvsym, for one object. A NULL `version` selects the default version (name@@VERSION). */
 void *elf_symbol(struct elf elf, const char *name, const char *version);
 
 enum relocation {
@@ -32,7 +32,7 @@ struct elf_relocations {
     const char *strings;
 };
 
-/* The PLT's, and the others that name a symbol. */
+/* Returns .rela.plt in tables[0], and .rela.dyn without its relative relocations in tables[1]. */
 void elf_relocations(struct elf elf, struct elf_relocations tables[2]);
 
 bool elf_needs(struct elf elf, const char *soname);

@@ -1,5 +1,5 @@
-/* glibc's _dl_find_object, from 2.35 on: the object at an address, found without the loader's lock.
- * The loader enters an object there once it has relocated it. */
+/* glibc 2.35 added _dl_find_object, which finds the object at an address without the loader's lock.
+ * It finds an object only after the loader has relocated it. */
 #pragma once
 
 #include <link.h>
@@ -13,7 +13,7 @@ struct found_object {
     uint64_t reserved[7];
 };
 
-/* Returns 0 where there is one. */
+/* Returns 0 if an object contains the address. */
 typedef int object_finder(const void *address, struct found_object *found);
 
 /* NULL before glibc 2.35. */

@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Bounded, since a guarded thread may be starved, or waiting for the loader's lock. */
+/* Timeouts, in steps: a searching thread may be starved, or waiting for the loader's lock. */
 enum { STEP_NS = 50000, STEPS_FOR_FORK = 2000, STEPS_FOR_SEARCHES = 40000 };
 
 static atomic_int searching_threads, forks_under_way, forks_waiting;

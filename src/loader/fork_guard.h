@@ -1,6 +1,6 @@
-/* A search of the loaded objects holds a lock of the loader's, which a child forked meanwhile would
- * never get back. So fork and searches make way for each other; but only for a bounded time, since
- * either may hold a lock of the program's that the other side needs. */
+/* dl_iterate_phdr holds a loader lock. If another thread forks meanwhile, that lock stays locked
+ * forever in the child. So fork waits for cuwhy's searches to end, and new searches wait for fork.
+ * Both waits time out, because either side may hold a program lock that the other needs. */
 #pragma once
 
 void fork_guard_install(void);

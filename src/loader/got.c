@@ -53,8 +53,8 @@ bool got_visit(const struct object *object, bool (*wanted)(const char *name),
     return true;
 }
 
-/* Another tool that patches imports may have left a page writable, and counts on finding it so.
- * The kernel adds 0 to a word, and refuses where a store would fault. */
+/* Another tool that patches the GOT may have made a RELRO page writable, and rely on it staying so.
+ * To find out, ask futex to add 0 to the word: it fails where a store would fault. */
 static bool refuses_stores(void *address)
 {
     int add_nothing = FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0);

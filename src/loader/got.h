@@ -1,4 +1,6 @@
-/* The slots through which a loaded object reaches other objects' functions. */
+/* GOT patching. An object calls an imported function through an entry in its global offset table.
+ * LD_PRELOAD does not reach every entry: RTLD_DEEPBIND, for one, bypasses cuwhy's exports. So cuwhy
+ * finds the entries through the object's relocations, and overwrites them. */
 #pragma once
 
 #include "loader/objects.h"
@@ -9,8 +11,8 @@ struct got_entry {
     bool unresolved; /* bound lazily, and not called yet */
 };
 
-/* Visits those whose names `wanted` accepts. Call it inside objects_search.
- * False where the loader has not relocated the object yet. */
+/* Visits the GOT entries of the imported functions that `wanted` accepts. Call it inside
+ * objects_search. Returns false if the loader has not relocated the object yet. */
 bool got_visit(const struct object *object, bool (*wanted)(const char *name),
                void (*visit)(const struct object *object, const struct got_entry *got_entry));
 

@@ -1,4 +1,4 @@
-/* The functions of libc that cuwhy interposes, or the next interposer's. */
+/* NEXT(name) is dlsym(RTLD_NEXT, name) without calling dlsym, which cuwhy itself interposes. */
 #pragma once
 
 #include <stdatomic.h>

@@ -1,10 +1,10 @@
-/* Whether anything has been loaded or unloaded, told without the loader's lock. What a search of
- * the loaded objects finds can then be kept, and a storm of failures takes that lock only once. */
+/* Detects dlopen and dlclose without the loader's lock. Callers can then cache what they found in
+ * the loaded objects, so that many failures in a row take that lock only once. */
 #pragma once
 
 #include <stdint.h>
 
-/* The same number for as long as the loaded objects are the same, and all relocated. 0 where that
- * cannot be told. Each thread has numbers of its own. */
+/* Returns a per-thread number that changes when an object is loaded or unloaded. Returns 0 if that
+ * is unknown, or if an object is not relocated yet. */
 uint64_t loader_epoch(void);
 void loader_epoch_after_dlclose(void);

@@ -85,7 +85,7 @@ static struct mapping parse_mapping(char *line)
 
 enum { LONGEST_MAPS_LINE = PATH_MAX + 128 };
 
-/* Its path points into `lines`. Read without stdio, which allocates. */
+/* `mapping->path` points into `lines`. Avoids stdio, which calls malloc. */
 static bool find_mapping(uintptr_t address, char lines[LONGEST_MAPS_LINE], struct mapping *mapping)
 {
     int maps = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
@@ -120,7 +120,7 @@ bool object_file(const struct object *object, char path[PATH_MAX])
         if (is_same_build(object, path))
             return true;
     }
-    /* The kernel still has a deleted file: the program's for anyone, and a library's for root. */
+    /* /proc still reaches a deleted file: the executable for any user, and a library for root. */
     if (!*object->path)
         copy_text(path, PATH_MAX, "/proc/self/exe");
     else if (deleted)

@@ -1,5 +1,5 @@
-/* The file that a loaded object came from. The loader's name for it may be relative to a folder
- * that the program has left, or lead to a later build. */
+/* Finds the file of a loaded object. The loader's path may be relative to an earlier working
+ * directory, or the file may have been rebuilt since it was loaded. */
 #pragma once
 
 #include "loader/objects.h"
@@ -9,5 +9,5 @@
 /* Tells builds apart, also where they are loaded from one path at one address. */
 uint64_t object_fingerprint(const struct object *object);
 
-/* A path that now leads to the very build that is loaded. False where there is none. */
+/* Finds a path to the same build as is loaded. Returns false if there is none. */
 bool object_file(const struct object *object, char path[PATH_MAX]);

@@ -51,8 +51,8 @@ static int visit_headers(struct dl_phdr_info *info, size_t size, void *context)
     return search->visit(&object, search->context);
 }
 
-/* No cleanup can release the loader's lock, so no handler may jump out while it is held. Outside
- * cuwhy's slow work this runs for dlsym and dlclose, which take that lock themselves. */
+/* cuwhy cannot release the loader's lock after a longjmp, so it blocks signals while holding it.
+ * Outside with_cleanup, the caller is the dlsym or dlclose hook, which takes that lock anyway. */
 void with_loader_lock(void (*work)(void *), void *argument)
 {
     sigset_t before;
@@ -111,8 +111,8 @@ bool object_at(const void *address, struct object *object)
     return objects_search(holds_address, &(struct wanted){address, object});
 }
 
-/* A shared object's first segment starts with its ELF header. The program's own is not always the
- * one that glibc gives, but the kernel says where its program headers are. */
+/* A shared object's first segment starts with its ELF header. For the executable, glibc may return
+ * another segment, so its program headers come from the auxiliary vector. */
 bool object_of_code(const void *address, struct object *object)
 {
     struct found_object found;
@@ -145,7 +145,7 @@ static bool has_soname(const struct object *object, void *context)
     return true;
 }
 
-/* A search by name whose answer is an address in an object, or NULL, and is remembered. */
+/* Searches the objects by name, and caches the result until the loader epoch changes. */
 static void *find_named(bool (*visit)(const struct object *, void *), const char *name)
 {
     static THREAD_LOCAL struct answer {

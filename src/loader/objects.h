@@ -20,7 +20,7 @@ struct object {
     struct loader_counts counts; /* of the whole process, so far */
 };
 
-/* Runs work that takes the loader's lock, so that no fork or jump can leave it held. */
+/* Runs work that takes the loader's lock, so that no fork or longjmp can leave it locked. */
 void with_loader_lock(void (*work)(void *), void *argument);
 /* Visits objects in load order until `visit` returns true, and says whether it did. */
 bool objects_search(bool (*visit)(const struct object *object, void *context), void *context);
@@ -29,16 +29,16 @@ bool objects_search(bool (*visit)(const struct object *object, void *context), v
 uint64_t objects_changes(void);
 
 bool object_at(const void *address, struct object *object);
-/* The same for code that is in use, and so cannot be unloaded meanwhile. Where glibc allows, it
- * takes no lock, and gives no position and no counts. */
+/* Like object_at, for code that is in use and so cannot be unloaded meanwhile. From glibc 2.35 on
+ * it takes no lock, and leaves `position` and `counts` unset. */
 bool object_of_code(const void *address, struct object *object);
 bool object_is_ours(const struct object *object);
 const char *object_path(const struct object *object);
 
-/* This and the lookups below pass over an object that another thread has yet to relocate. */
+/* This lookup and those below skip an object that another thread is still relocating. */
 bool object_with_soname(const char *prefix, struct object *object);
 
-/* The first definition in any object, for an optional neighbour such as the Python runtime. */
+/* Returns the first definition in any object, for an optional library such as libpython. */
 void *loaded_symbol(const char *name);
 
 /* Another function of the library that `function` belongs to. */

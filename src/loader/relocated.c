@@ -7,7 +7,8 @@ static uintptr_t value_of(const struct object *object, const ElfW(Rela) * slot)
     return __atomic_load_n((uintptr_t *)(object->elf.base + slot->r_offset), __ATOMIC_ACQUIRE);
 }
 
-/* Before relocation it holds an offset into its own PLT. An address can be as low as that. */
+/* Before relocation, a jump slot holds an offset into the PLT. A real address may be that low
+ * too. */
 static bool call_slot_is_filled(const struct object *object, const ElfW(Rela) * slot)
 {
     uintptr_t value = value_of(object, slot);
@@ -21,7 +22,7 @@ static bool must_become_an_address(const ElfW(Rela) * slot, const ElfW(Sym) * sy
            symbols[ELF64_R_SYM(slot->r_info)].st_info == ELF64_ST_INFO(STB_GLOBAL, STT_FUNC);
 }
 
-/* The loader fills the PLT's slots last. An object that was built with -fno-plt has none. */
+/* The loader relocates the PLT's GOT entries last. An object built with -fno-plt has none. */
 static bool last_slot_is_filled(const struct object *object)
 {
     struct elf_relocations tables[2];

@@ -1,5 +1,5 @@
-/* The loader lists an object before it has relocated it. Until then a call into it crashes, so
- * whoever finds a function by searching the list must ask here first. Takes no loader's lock. */
+/* The loader lists an object before it relocates it, and a call into it crashes until then. So code
+ * that finds a function by searching the list must check here first. Takes no loader lock. */
 #pragma once
 
 #include "loader/objects.h"

@@ -10,7 +10,7 @@
 static struct object sanitizer;
 static void *libc;
 
-/* It must still know of every thread, mapping and allocation. */
+/* ThreadSanitizer must still see every thread, mapping and allocation. */
 static bool may_bypass(const char *name)
 {
     return !matches_any("*alloc free strdup mmap* munmap pthread_* dlopen on_exit __cxa_*", name);

@@ -1,8 +1,9 @@
-/* ThreadSanitizer sees what cuwhy does through libc, and not the locks that order it. It would
- * report races, and change the program's exit status. */
+/* ThreadSanitizer intercepts cuwhy's libc calls, but cannot see cuwhy's futex locks. It would
+ * report false races, and change the program's exit status. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Binds cuwhy's own calls straight to libc. Returns whether the program has that sanitizer. */
+/* Patches cuwhy's own GOT to call libc directly. Returns whether the program uses
+ * ThreadSanitizer. */
 bool thread_sanitizer_bypass(void);

@@ -1,4 +1,4 @@
-/* Colour is added as text is written, so that what is kept and wrapped is always plain. */
+/* cuwhy adds colour only when it writes text, so stored and wrapped text has no escape codes. */
 #pragma once
 
 #include "util/text.h"

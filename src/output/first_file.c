@@ -31,8 +31,8 @@ static int open_regular(const char *name, struct stat *opened)
     return -1;
 }
 
-/* Only many processes together can fill it. The oldest findings then stay in FILE.first.1 for
- * good, and FILE.first.2 is replaced each time. False where it is full and has to stay. */
+/* Rotates a full FILE.first, which takes many processes. FILE.first.1 keeps the oldest findings,
+ * and each later rotation replaces FILE.first.2. Returns false if the rename fails. */
 static bool set_aside(const char *name, int file, const struct stat *opened)
 {
     struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
@@ -71,7 +71,7 @@ bool first_file_append(const struct text *record)
     snprintf(name, sizeof name, "%s.first", log_file_name());
     if (append(name, record))
         return true;
-    /* The log's own warning tells of a folder that is missing. */
+    /* The log has its own warning for a missing folder. */
     if (!complained && errno != ENOENT) {
         complained = true;
         warn_user("cannot keep the first findings in %s: %s", name, file_problem(errno));

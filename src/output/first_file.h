@@ -1,9 +1,7 @@
-/* FILE.first, beside a log that is rotated. Records are written there at once, and not when a
- * rotation threatens them: in a shared log, their process may be dead by then. The caller holds the
- * sink's lock. */
+/* FILE.first keeps the first findings of a rotated log. cuwhy writes them there at once, because in
+ * a shared log their process may be dead by the next rotation. The caller holds the sink's lock. */
 #pragma once
 
 #include "util/text.h"
 
-/* False where the record was not written. */
 bool first_file_append(const struct text *record);

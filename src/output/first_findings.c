@@ -31,7 +31,8 @@ static bool has_room(const struct quota *quota)
     return quota->count < MOST_CAUSES && quota->bytes < MOST_BYTES;
 }
 
-/* One consequence can show at any number of places, and must leave room for other rules. */
+/* Limits the call sites of each rule, so that one widespread failure leaves room for other
+ * rules. */
 static bool admit(struct quota *quota, struct cause cause)
 {
     unsigned of_its_rule = 0;

@@ -1,13 +1,13 @@
-/* In a storm of failures, rotation would delete the first one, which is often the cause of the
- * rest. This chooses the records that also go to FILE.first, where that cannot happen.
+/* When many calls fail, rotation would delete the first failure, which often caused the rest. This
+ * chooses the records that are also written to FILE.first.
  *
- * The first three are called just before the calling thread logs the records that they name. */
+ * A thread calls a first_findings_consider* function just before it logs the records concerned. */
 #pragma once
 
 #include "api/finding.h"
 #include "decode/facts.h"
 
-/* A finding's record, after its call's where that failed. */
+/* Covers the finding's record, and the call's record before it if the call failed. */
 void first_findings_consider(const struct facts *facts, const struct finding *finding);
 
 /* `is_full` says that the record has all that `cuwhy repro` needs. */

@@ -25,7 +25,7 @@ struct flight_ring {
     flight_line *lines; /* NULL where the file has no room for this thread */
     uint64_t count;
     struct phase phase;
-    size_t common_length; /* of what the open call's line has both before and after it returns */
+    size_t common_length; /* of the start of `draft` that is the same after the call returns */
     char draft[2 * LINE];
 };
 
@@ -43,7 +43,7 @@ void flight_set_file(const char *given)
     pattern = given;
 }
 
-/* A line that starts with NUL is being written, so a death in between leaves no false record. */
+/* Writes the opening brace last, so that a crash halfway leaves a line that readers skip. */
 static void publish(flight_line *line, struct text *json)
 {
     fields_end(json);
@@ -58,8 +58,8 @@ static void publish(flight_line *line, struct text *json)
     **line = '{';
 }
 
-/* An earlier record may be the only trace of a crash, and a mapped file that is emptied would kill
- * its process. So no file that exists is ever opened. */
+/* Never opens an existing file. It may be the only trace of an earlier crash, and truncating a file
+ * that another process has mapped would kill that process with SIGBUS. */
 static int create_file(void)
 {
     char name[PATH_MAX + 1];
@@ -79,7 +79,7 @@ static int create_file(void)
     return -1;
 }
 
-/* Writing the lines first means that the disk has room for them. */
+/* Writes blank lines before mapping them, so that a full disk fails here and not with SIGBUS. */
 static flight_line *add_lines(size_t count)
 {
     static flight_line blank[LINES_A_THREAD];
@@ -145,7 +145,7 @@ bool flight_is_ready(const struct thread *thread)
     return thread->flight_ring && !phase_is_stale(&thread->flight_ring->phase);
 }
 
-/* Leaves room for the status. */
+/* Truncates `json` to `length_without` unless the line still has room for the status. */
 static bool fits(struct text *json, size_t length_without)
 {
     enum { ROOM_FOR_STATUS = 32 };
@@ -212,7 +212,7 @@ void flight_finish(bool aborted, int exit_status)
     lock_release(&lock);
 }
 
-/* The mappings are the parent's file. */
+/* The child inherits mappings of the parent's file, and must not write to them. */
 void flight_after_fork(void)
 {
     if (!pattern)

@@ -1,14 +1,15 @@
-/* The flight recorder: each thread's last calls, as padded JSON lines in a mapped file. The kernel
- * keeps those pages, however the process dies. */
+/* The flight recorder. A process that crashes or gets SIGKILL cannot write a log. So each thread
+ * keeps its last calls in a ring of fixed-width JSON lines in a MAP_SHARED file, and the kernel
+ * writes those pages to disk however the process dies. */
 #pragma once
 
 #include "decode/launch.h"
 #include "output/kernel_fields.h"
 
-/* `pattern` must last. */
+/* Keeps the pointer, and does not copy the string. */
 void flight_set_file(const char *pattern);
 
-/* Aside, where flight_is_ready is not. */
+/* Call it on the private stack when flight_is_ready returns false. */
 void flight_prepare(struct thread *thread);
 bool flight_is_ready(const struct thread *thread);
 

@@ -12,10 +12,10 @@
 
 enum { MOST_LINKS = 40, PRIVATE = 0600, AS_FOLDER = O_PATH | O_DIRECTORY | O_CLOEXEC };
 
-/* Above every errno of the kernel's. */
+/* Private errno values, above all of the kernel's. */
 enum { LINK_IN_SHARED_FOLDER = 5000, STRANGERS_LINK, STRANGERS_FILE };
 
-/* A name at a time from an open folder, so that nothing can be swapped once it has been checked. */
+/* Resolves a path one component at a time with openat, so nobody can swap one after its check. */
 struct walk {
     int folder; /* AT_FDCWD for the root, whose names are then given with their slash */
     int links;
@@ -48,8 +48,8 @@ static bool in_shared_folder(const struct walk *walk)
     return walk->about_folder.st_mode & S_IWOTH;
 }
 
-/* Such as /tmp. In one that is not, a file's owner tells little: a network file system may give the
- * user's own file to nobody, and a container's volume often holds a link of the user's. */
+/* A sticky folder, such as /tmp. Elsewhere ownership proves little: NFS may map the user's own file
+ * to nobody, and a container's volume often holds a link that the user made. */
 static bool in_temporary_folder(const struct walk *walk)
 {
     return in_shared_folder(walk) && walk->about_folder.st_mode & S_ISVTX;
@@ -69,7 +69,7 @@ static int enter(struct walk *walk, const char *name, int flags)
     return 0;
 }
 
-/* Without opening it: qemu-user would give the folder of its own libraries instead. */
+/* Does not open "/", which qemu-user would redirect to its own library prefix. */
 static int enter_root(struct walk *walk)
 {
     if (walk->folder >= 0)
@@ -80,7 +80,7 @@ static int enter_root(struct walk *walk)
     return status;
 }
 
-/* What is left to walk lies at the end of the storage, so a link's target goes in before it. */
+/* Prepends `path` to the unresolved part, which is kept at the end of `storage`. */
 static int go_by(struct walk *walk, const char *path, size_t length)
 {
     if (length >= PATH_MAX || length >= (size_t)(walk->rest - walk->storage))
@@ -99,7 +99,7 @@ static int go_by_link(struct walk *walk, const char *name)
     return length <= 0 ? -1 : go_by(walk, target, (size_t)length);
 }
 
-/* Such as /proc/self/fd/1, whose target may have no path. */
+/* A magic link such as /proc/self/fd/1 may have no path, so the kernel must follow it. */
 static bool links_are_the_kernels(const struct walk *walk)
 {
     struct statfs system;
@@ -110,7 +110,7 @@ static int open_file(const struct walk *walk, const char *name, int flags)
 {
     if (!in_shared_folder(walk))
         return openat(walk->folder, name, flags, PRIVATE);
-    /* A new file is ours, also where the file system gives it to someone else. */
+    /* A file that O_EXCL creates is safe, even if the file system gives it another owner. */
     int file = flags & O_CREAT ? openat(walk->folder, name, flags | O_EXCL, PRIVATE) : -1;
     if (file >= 0 || flags & O_EXCL)
         return file;

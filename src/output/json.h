@@ -1,6 +1,5 @@
-/* Writes JSON into a text. A key needs no escapes; a NULL one adds an element to an array.
- * A traced call is some thirty fields, so the common kinds are inline, where a key's length is
- * known. */
+/* Appends JSON to a text. Keys must need no escaping; a NULL key adds an array element. A traced
+ * call has about thirty fields, so the common cases are inline, where key lengths are constant. */
 #pragma once
 
 #include "api/table.h"

@@ -16,7 +16,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Out of the way, so that the program's files get the numbers they would have had. */
+/* The log uses a high descriptor, so that the program's files get the same numbers as without
+ * it. */
 enum { HIGH_DESCRIPTOR = 700, ROOM_FOR_FAILURES = 16 << 20, AGED_NAME_LIMIT = PATH_MAX + 16 };
 
 struct log_settings log_settings = {.keep = 3};
@@ -49,7 +50,7 @@ static bool is_open(void)
     return descriptor >= 0;
 }
 
-/* As a process leaves it that is killed, or replaced by exec, in the middle of a write. */
+/* A process that is killed or calls exec during a write leaves the file ending inside a line. */
 static bool ends_within_line(void)
 {
     int reader =
@@ -58,7 +59,7 @@ static bool ends_within_line(void)
         return false;
     char tail[2];
     struct stat file;
-    /* Seeking data waits for an append that is under way, which then shows as a second byte. */
+    /* SEEK_DATA waits for an append in progress, and pread then returns a second byte. */
     lseek(reader, 0, SEEK_DATA);
     bool within = fstat(reader, &file) == 0 && is_ours(&file) &&
                   pread(reader, tail, sizeof tail, opened.st_size - 1) == 1 && *tail != '\n';
@@ -87,8 +88,8 @@ static bool reopen(void)
     return true;
 }
 
-/* logrotate, or another process that shares the log, renames it; a user may delete it. Where no
- * new file can be made the old one stays in use, if anyone can still read it. */
+/* Reopens the log if logrotate, another process or the user has renamed or deleted it. If that
+ * fails, the old file stays in use as long as it still has a name. */
 static bool open_current(void)
 {
     struct stat named;
@@ -99,7 +100,7 @@ static bool open_current(void)
     return true;
 }
 
-/* False only where another process holds it: some file systems have no locks. */
+/* Returns false only if another process holds the lock: some file systems do not support locks. */
 static bool set_lock(short type)
 {
     struct flock whole = {.l_type = type, .l_whence = SEEK_SET};
@@ -112,7 +113,7 @@ static bool has_its_name(void)
     return lstat(path, &named) == 0 && is_ours(&named);
 }
 
-/* Another process is rotating, and will be a moment. One that is stopped is waited for once. */
+/* Waits briefly for another process's rotation, and only once for a process that is stuck. */
 static bool take_turn_to_rotate(void)
 {
     enum { STEP_NS = 100000, STEPS = 1000 };
@@ -153,7 +154,8 @@ static void shift_names(void)
         stop_rotating(strerror(errno));
 }
 
-/* Never through a link, which may be /dev/stdout. False where there is then no file to write to. */
+/* Never rotates a symlink, which may be /dev/stdout. Returns false if no file is open
+ * afterwards. */
 static bool rotate(void)
 {
     struct stat named;
@@ -169,7 +171,7 @@ static bool rotate(void)
     return open_current();
 }
 
-/* False where another process has appended since. */
+/* Truncates a partly written line. Returns false if another process has appended since. */
 static bool take_back(size_t length)
 {
     int error = errno;
@@ -180,7 +182,7 @@ static bool take_back(size_t length)
     return taken;
 }
 
-/* The kernel keeps an append whole. A line that a full disk cuts is taken back, or else closed. */
+/* An O_APPEND write is atomic. If a full disk cuts a line, remove it, or else end it later. */
 static size_t append_to_file(const char *lines, size_t length)
 {
     int64_t cap = log_settings.size_cap;
@@ -196,7 +198,8 @@ static size_t append_to_file(const char *lines, size_t length)
     return whole;
 }
 
-/* A pipe keeps a write whole only up to PIPE_BUF, so processes take turns, a line at a time. */
+/* A write to a pipe is atomic only up to PIPE_BUF, so a process holds a lock until its line
+ * ends. */
 static size_t append_to_pipe(const char *lines, size_t length)
 {
     if (!within_line && !set_lock(F_WRLCK)) {
@@ -249,7 +252,7 @@ static bool disk_is_short(void)
            least(ROOM_FOR_FAILURES, product((int64_t)disk.f_blocks, unit) / 2);
 }
 
-/* A log that has been deleted to make room gives it only once it is closed. */
+/* A deleted log frees its space only when it is closed, so reopen it and check again. */
 bool log_file_is_short_of_room(void)
 {
     return disk_is_short() && open_current() && disk_is_short();

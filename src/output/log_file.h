@@ -5,24 +5,24 @@
 #include "util/text.h"
 
 struct log_settings {
-    const char *pattern; /* must last */
+    const char *pattern; /* not copied */
     int64_t size_cap;    /* 0 for none */
     int keep;
 };
 
 extern struct log_settings log_settings;
 
-/* Expands the name, once. On a thread of the program's, as it reads the environment. */
+/* Expands the name once. Call it first from a program thread, because it uses getenv. */
 const char *log_file_name(void);
 
-/* Returns how much of the lines is dealt with; where that is not all, errno says why. A pipe may
- * stop within a line, and must be given the rest of it next. */
+/* Returns the number of bytes consumed; if that is short, errno gives the reason. A write to a pipe
+ * may stop inside a line, and the next call must then pass the rest of that line. */
 size_t log_file_append(const char *lines, size_t length);
 
-/* Where the rest of such a line will not come. */
+/* Call it if the rest of a partly written line will never be passed. */
 void log_file_abandon_line(void);
 
-/* Whether what is left of the disk should be kept for failures. */
+/* Whether the disk is so full that the remaining space should be kept for failures. */
 bool log_file_is_short_of_room(void);
 
 void log_file_after_fork(void);

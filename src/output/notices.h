@@ -1,5 +1,5 @@
-/* Decides when a finding is printed: an error at once, a note only if the program ends badly
- * without having gone on from it, and neither of them twice. */
+/* Decides when to print a finding: an error at once, and a note only if the program ends badly
+ * without having continued past it. No finding is printed twice. */
 #pragma once
 
 #include "api/finding.h"
@@ -9,10 +9,10 @@ struct notice;
 
 /* NULL where there is no room for it. */
 struct notice *notices_add(const struct facts *facts, const struct finding *finding);
-/* It has happened again, on the calling thread. */
+/* Counts another occurrence, on the calling thread. */
 void notice_count_again(struct notice *notice);
 
-/* Adds what was held back, and how often each finding came again. Returns the notes among that. */
+/* Adds the deferred findings and the repeat counts. Returns the number of notes that it added. */
 unsigned notices_at_end(bool ended_badly, struct text *lines);
 
 void notices_after_fork(void);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* The longest line stays within what a pipe writes at once. */
+/* LONGEST_LINE is below PIPE_BUF, so that a line is written to a pipe atomically. */
 enum { WIDTH = 100, LONGEST_LINE = 3000 };
 
 static const char prefix[] = "cuwhy: ";

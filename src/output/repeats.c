@@ -8,7 +8,7 @@
 #include "util/numbers.h"
 #include "util/pages.h"
 
-/* Findings of further rules and places are all logged. */
+/* Once all counters are in use, findings of any other rule and place are logged in full. */
 enum { COUNTER_LIMIT = 4096 };
 
 struct repeats {
@@ -16,7 +16,7 @@ struct repeats {
     uint64_t hash, seen;
     _Atomic uint64_t unlogged;
     int64_t logged_at;
-    char fields[]; /* of its record, which are also what tells it from the others */
+    char fields[]; /* the JSON fields of its record, which are also its key */
 };
 
 uint64_t repeats_logged;
@@ -43,7 +43,7 @@ static struct repeats *counter_for(const struct text *fields)
     return made;
 }
 
-/* Under the lock, so that a count that is on its way at exit comes before the summary. */
+/* Holds the lock while logging, so that at exit a count is never written after the summary. */
 static void log_counts(int64_t least_age)
 {
     int64_t now = time_running();

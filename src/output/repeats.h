@@ -1,5 +1,4 @@
-/* --log-repeats: the first findings of each rule and place are logged, and the rest only counted.
- */
+/* --log-repeats: logs the first findings of each rule and place, and only counts the rest. */
 #pragma once
 
 #include "api/finding.h"
@@ -14,7 +13,7 @@ struct repeats;
 struct repeats *repeats_count(const struct facts *facts, const struct finding *finding);
 void repeats_count_again(struct repeats *repeats);
 
-/* Logs each count once a second, so that the log of a job that is killed lacks little. */
+/* Logs each count once a second, so that a job that is killed loses only the latest repeats. */
 void repeats_log_if_due(void);
 /* Logs the counts that have not been logged yet. */
 void repeats_finish(void);

@@ -69,7 +69,7 @@ void report_failure_again(const struct call *call, const struct finding *finding
         notice_count_again(counted->notice);
 }
 
-/* One that failed is told by its call's finding. */
+/* Prints only successful repairs. The call's finding reports a failed one. */
 void report_fix(const struct facts *facts, const struct fix_report *report)
 {
     enum { PRINT_LIMIT = 128 };
@@ -108,7 +108,7 @@ struct totals report_totals(void)
 
 void report_end(struct ending ending, bool tracing)
 {
-    /* A record of the end must give the status. */
+    /* The final records need the exit status, so they are omitted if it is unknown. */
     bool is_known = ending.status != UNKNOWN_EXIT_STATUS;
     if (!threads_calls())
         return;

@@ -1,4 +1,4 @@
-/* The way into the log layer: sends each event to the terminal, the log and the totals. */
+/* The entry to the output layer: sends each event to the terminal, the log and the totals. */
 #pragma once
 
 #include "output/notices.h"
@@ -21,7 +21,7 @@ void report_failure_again(const struct call *call, const struct finding *finding
                           const struct counted *counted);
 void report_fix(const struct facts *facts, const struct fix_report *report);
 
-/* So far: the findings and repairs, and then all totals. */
+/* The number of findings and repairs so far. */
 uint64_t report_events(void);
 struct totals report_totals(void);
 /* Once, when the program exits or aborts. */

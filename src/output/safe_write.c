@@ -24,7 +24,7 @@ size_t safe_write(int descriptor, const char *bytes, size_t length)
     sigaddset(&fatal, SIGPIPE);
     sigaddset(&fatal, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &fatal, &before);
-    /* Only a signal that the program blocks can be pending, and that one is the program's. */
+    /* If the program blocks one of these itself, a pending one is the program's and must stay. */
     sigemptyset(&pending);
     if (sigismember(&before, SIGPIPE) || sigismember(&before, SIGXFSZ))
         sigpending(&pending);
@@ -57,7 +57,7 @@ size_t whole_lines(const char *bytes, size_t length, size_t limit)
     return end ? (size_t)(end - bytes) + 1 : length;
 }
 
-/* A reader gets one chance to catch up, however often it falls behind. */
+/* Waits up to a second for a slow reader. After one timeout, it never waits again. */
 static bool stderr_has_room(void)
 {
     struct pollfd room = {.fd = STDERR_FILENO, .events = POLLOUT};
@@ -73,7 +73,7 @@ static bool stderr_has_room(void)
 
 static void write_lines(const struct text *lines)
 {
-    /* A pipe keeps a write whole only up to PIPE_BUF, so longer text is cut between lines. */
+    /* A write to a pipe is atomic only up to PIPE_BUF, so split longer text between lines. */
     lock_take(&stderr_lock);
     for (size_t at = 0, length; at < lines->length; at += length) {
         length = whole_lines(lines->data + at, lines->length - at, PIPE_BUF);

@@ -1,10 +1,11 @@
-/* Writes that cannot end the program. */
+/* A write to a closed pipe raises SIGPIPE, and one past RLIMIT_FSIZE raises SIGXFSZ. Either would
+ * kill the program, so safe_write blocks both, and discards the signal that its own write
+ * raised. */
 #pragma once
 
 #include "util/text.h"
 
-/* Raises no SIGPIPE or SIGXFSZ. Returns how much was written; where that is not all, errno says
- * why. */
+/* Returns the number of bytes written. After a short write, errno gives the reason. */
 size_t safe_write(int descriptor, const char *bytes, size_t length);
 
 /* The longest run of whole lines within `limit`, or else the first line. */
@@ -12,5 +13,5 @@ size_t whole_lines(const char *bytes, size_t length, size_t limit);
 
 void stderr_write(const struct text *lines);
 
-/* From now on, text for a stderr that nobody reads is dropped. For where a log has it too. */
+/* Makes stderr_write drop text if the reader stalls. Use it when a log has the same findings. */
 void stderr_never_block(void);

@@ -22,7 +22,7 @@ static bool complained, given_up;
 static int64_t closed_until;
 static THREAD_LOCAL bool is_closer;
 
-/* A byte for its kind precedes each line, or what is left of it. */
+/* Each line, or its unwritten rest, is preceded by one byte that holds its record_kind. */
 static char *backlog;
 static size_t backlog_start;
 static atomic_size_t backlog_end;
@@ -70,7 +70,7 @@ static size_t line_length(const char *lines, size_t length)
     return (size_t)((const char *)memchr(lines, '\n', length) - lines) + 1;
 }
 
-/* Returns 0 where the backlog is now empty, or else why not. */
+/* Returns 0 if the backlog is now empty, or else an errno value. */
 static int write_backlog(void)
 {
     while (backlog_start < backlog_end) {

@@ -1,17 +1,17 @@
-/* Where records go. What the log cannot take now waits in a backlog; past that it is dropped. */
+/* Writes records to the log. What cannot be written now waits in a backlog, or is dropped. */
 #pragma once
 
 #include "util/text.h"
 
-/* Traces get half of the backlog, and none of the last of a disk. */
+/* Traces may fill only half of the backlog, and are dropped when the disk is nearly full. */
 enum record_kind { RECORD_TRACE, RECORD_OTHER, RECORD_KINDS };
 
 bool sink_has_log(void);
 
-/* On a thread of the program's, before the writer has anything to write. */
+/* Expands the log's name. Call it from a program thread, before the writer thread needs it. */
 void sink_name_log(void);
 
-/* Whole lines. On a file with room they are written when this returns. */
+/* Takes whole lines. If the log is a file and the disk has room, writes them before returning. */
 void sink_log(const struct text *lines, enum record_kind kind);
 
 bool sink_has_backlog(void);
@@ -21,8 +21,8 @@ bool sink_retry(void);
 /* At exit: waits a bounded time for a reader that is catching up, and drops the rest. */
 void sink_finish(void);
 
-/* The end of the process would cut another thread's write short. So from now on those wait for it,
- * for a bounded time. */
+/* Process exit would cut another thread's write short. So after this call, other threads wait for
+ * the exit instead of writing, up to a timeout. */
 void sink_close(void);
 
 void sink_count_drop(enum record_kind kind);

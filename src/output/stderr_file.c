@@ -35,14 +35,14 @@ void stderr_note_inherited(void)
     pthread_atfork(NULL, NULL, note_process);
 }
 
-/* A child of vfork has descriptors of its own, and its parent's memory. */
+/* A vfork child shares its parent's memory but not its descriptors, so ignore its redirections. */
 void stderr_note_redirected(void)
 {
     if (process == getpid())
         redirected = file_at(STDERR_FILENO);
 }
 
-/* For a redirection that no hook saw. What a program opens for its own data is seldom like this. */
+/* Recognizes a redirection that no hook saw. A program seldom opens its data files this way. */
 static bool takes_messages(void)
 {
     struct stat file;

@@ -1,10 +1,10 @@
-/* Whether descriptor 2 is stderr. Once the program has closed it, its next file gets that number.
- */
+/* If the program closes stderr, the next file that it opens gets descriptor 2. cuwhy must not write
+ * into that file, so it tracks whether descriptor 2 is still meant for messages. */
 #pragma once
 
 #include <stdbool.h>
 
-/* What is there now was inherited; or was put there on purpose, perhaps by a signal handler. */
+/* Record the current descriptor 2 as inherited, or as redirected (maybe by a signal handler). */
 void stderr_note_inherited(void);
 void stderr_note_redirected(void);
 

@@ -23,5 +23,5 @@ struct totals {
     struct ending ending;
 };
 
-/* `notes` were printed just before it. */
+/* `notes` is the number of notes that were printed just before this line. */
 void summary_line(const struct totals *totals, unsigned notes, struct text *lines);

@@ -65,7 +65,7 @@ bool textfile_replace(const char *path, const struct text *body)
     int descriptor = guarded_open(temporary, O_WRONLY | O_CREAT | O_EXCL);
     if (descriptor < 0)
         return false;
-    /* The collector is another user. */
+    /* node_exporter runs as another user. */
     bool written = !body->cut && fchmod(descriptor, 0644) == 0 &&
                    safe_write(descriptor, body->data, body->length) == body->length;
     written = close(descriptor) == 0 && written && rename(temporary, path) == 0;

@@ -18,5 +18,5 @@ void textfile_family(struct textfile *file, const char *name, const char *help);
 /* The labels are names and values in turn, and then NULL. */
 void textfile_sample(struct textfile *file, double value, ...) __attribute__((sentinel));
 
-/* A reader sees the old file or the new, whole. False with the reason in errno. */
+/* Replaces the file atomically. On failure, returns false and sets errno. */
 bool textfile_replace(const char *path, const struct text *body);

@@ -14,7 +14,7 @@ static struct moment reference;
 static double tick_length;
 static bool is_settled;
 
-/* The quickest of a few tries, since a thread can be interrupted between two clocks. */
+/* Keeps the fastest of a few tries, because the thread may be preempted between the two clocks. */
 static struct moment read_clocks(void)
 {
     enum { TRIES = 3 };

@@ -1,5 +1,5 @@
-/* Turns readings of the processor's counter into times. A traced call takes two readings, which
- * cost a fraction of what two calls to the system's clock do. */
+/* Converts timestamp counter readings to times. A traced call reads the counter twice, which is
+ * much cheaper than calling clock_gettime twice. */
 #pragma once
 
 #include <stdint.h>
@@ -10,10 +10,10 @@ struct tick_clock {
     double tick_length;
 };
 
-/* Before the first reading that will be converted. */
+/* Call it before taking the first reading. */
 void tick_clock_start(void);
 
-/* For readings of the recent past. One thread at a time. */
+/* Returns a conversion that is valid for recent readings. Not thread-safe. */
 struct tick_clock tick_clock_now(void);
 
 static inline int64_t tick_clock_between(const struct tick_clock *clock, uint64_t from, uint64_t to)

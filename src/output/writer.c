@@ -13,15 +13,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* The longest pause is also the most that a trace lags. A thread wakes it sooner when its ring is
- * half full, at the cost of a system call, so under load it returns before that. */
+/* LONGEST_PAUSE bounds how far the trace lags. A thread whose ring is half full wakes the writer,
+ * which costs it a system call, so under load the writer shortens its pauses to avoid that. */
 enum { SHORTEST_PAUSE = MILLISECOND / 2, LONGEST_PAUSE = 50 * MILLISECOND, GOOD_BATCH = 32 << 10 };
 
 atomic_int writer_state;
 static bool forgone;
 
-/* A process ends with its last thread, which must not be ours. Its link to the program goes when
- * its main thread calls pthread_exit. */
+/* A process lives until its last thread exits, so the writer must not outlive the program's
+ * threads. /proc/self/exe becomes unreadable once the main thread has called pthread_exit. */
 static bool is_needed(void)
 {
     for (const struct thread *thread = threads_first(); thread; thread = thread->next)
@@ -56,7 +56,8 @@ static void *work(void *unused)
     return unused;
 }
 
-/* Where it cannot be started, it is not tried again: threads drain their own rings when full. */
+/* If pthread_create fails, there is no retry: each thread then drains its own ring when it
+ * fills. */
 static void start(void)
 {
     enum { LEAST_STACK = 1 << 20 };

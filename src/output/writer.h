@@ -19,10 +19,10 @@ static inline bool writer_is_awake(void)
     return atomic_load_explicit(&writer_state, memory_order_relaxed) == WRITER_AWAKE;
 }
 
-/* Aside. Starts it where it is absent. */
+/* Wakes the thread, or starts it. Call it on the private stack. */
 void writer_wake(void);
 
-/* From now on it is as if the thread could not be started. */
+/* Prevents the thread from being started. */
 void writer_forgo(void);
 
 void writer_after_fork(void);

@@ -42,7 +42,7 @@ static unsigned depth_of_python(const struct backtrace *trace)
 uint64_t backtrace_hash(const struct backtrace *trace)
 {
     uint64_t hash = 0;
-    /* The interpreter's own frames change for one Python line, once it specialises the call. */
+    /* Skip the interpreter's C frames: they change when CPython specializes the call. */
     for (unsigned i = 0, depth = depth_of_python(trace); i < depth; i++)
         hash = hash_mix(hash, (uintptr_t)trace->addresses[i]);
     const struct python_stack *python = &trace->python;

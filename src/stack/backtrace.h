@@ -1,4 +1,5 @@
-/* Return addresses are cheap to take. Names are looked up only when someone will read them. */
+/* A backtrace holds only return addresses, which are cheap to collect. cuwhy symbolizes them later,
+ * and only if it prints or logs them. */
 #pragma once
 
 #include "stack/python.h"
@@ -30,12 +31,12 @@ uint64_t backtrace_hash(const struct backtrace *trace);
 typedef void frame_visitor(const struct stack_frame *frame, void *context);
 void backtrace_visit(const struct backtrace *trace, frame_visitor *visit, void *context);
 
-/* The same, but a module that `wants_names` turns down is not read, and its frames have none. */
+/* Like backtrace_visit, but does not symbolize the modules that `wants_names` rejects. */
 typedef bool module_filter(const char *module, void *context);
 void backtrace_visit_naming(const struct backtrace *trace, module_filter *wants_names,
                             frame_visitor *visit, void *context);
 
 bool frame_is_python(const struct stack_frame *frame);
 
-/* The module that runs the trace's Python frames. Empty where it has none. */
+/* Returns the path of the Python interpreter, or "" if the trace has no Python frames. */
 const char *backtrace_interpreter(const struct backtrace *trace);

@@ -29,21 +29,20 @@ static void *run_blocking(void *job)
     return ((const struct job *)job)->do_blocking(run, job);
 }
 
-/* Boehm's collector then neither stops nor awaits the thread. */
+/* Runs `work` inside GC_do_blocking, where Boehm GC neither suspends nor waits for the thread. */
 static void outside_boehm(const void *is_registered, action *work, void *argument)
 {
     /* The program may already be inside GC_do_blocking, which nests only by way of this call. */
     collector_call *with_gc_active = sibling_symbol(is_registered, "GC_call_with_gc_active");
     struct job job = {work, argument, sibling_symbol(is_registered, "GC_do_blocking")};
     sigset_t before;
-    /* After a jump out of it, the collector would never stop this thread again. */
+    /* After a longjmp out of GC_do_blocking, the GC would never suspend this thread again. */
     signals_block(INTERRUPT_SIGNALS, &before);
     with_gc_active(run_blocking, &job);
     signals_restore(&before);
 }
 
-/* Boehm's has only its signal to show where it is linked statically. The others are D's and SBCL's.
- */
+/* A statically linked Boehm GC shows only by its SIGPWR handler. The symbols are D's and SBCL's. */
 static bool has_collector(void)
 {
     struct sigaction power;

@@ -1,7 +1,7 @@
-/* A garbage collector stops every thread with a signal, and cannot scan one that is on our stack.
- * If that thread merely blocked the signal, it could be waiting for a lock of a thread that has
- * already stopped, and the collector would wait for it in turn. */
+/* A garbage collector suspends every thread with a signal and scans its stack, which fails while
+ * the thread is on cuwhy's private stack. Blocking the signal can deadlock: the thread may wait for
+ * a lock that a suspended thread holds, while the collector waits for it. */
 #pragma once
 
-/* Runs `work` on a large stack, in the way that the program's collector, if any, can bear. */
+/* Runs `work` on a large stack, in a way that is safe for the program's garbage collector. */
 void on_large_stack(void (*work)(void *), void *argument);

@@ -51,7 +51,7 @@ static size_t word_length(const char *at)
     return length;
 }
 
-/* With its sign, as in "operator<<". 0 where `at` starts anything else. */
+/* The length of an operator's name, such as "operator<<", or 0 if `at` starts with none. */
 static size_t operator_length(const char *at)
 {
     const char *sign = at + word_length(at);
@@ -108,7 +108,7 @@ static const char *after_qualifiers(const char *at)
     return at;
 }
 
-/* What has no place in a sentence. "(*" opens a function that returns a function pointer. */
+/* The length of text to omit from a short name. "(*" starts a returned function pointer. */
 static size_t clutter_length(const char *at)
 {
     static const char anonymous[] = "(anonymous namespace)::";

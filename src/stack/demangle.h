@@ -7,5 +7,5 @@ bool is_mangled(const char *symbol);
 /* Adds the C++ or Rust name, or `symbol` as it is where it is not one. */
 void demangle(const char *symbol, struct text *text);
 
-/* Adds a C++ name fit for a sentence: no result type, no parameters, no long template arguments. */
+/* Shortens a C++ name for a message: no return type, parameters or long template arguments. */
 void short_name(const char *demangled, struct text *text);

@@ -18,7 +18,7 @@ void switch_stack(void *argument, void (*work)(void *), void *top);
 static _Atomic(char *) spare_stacks[16];
 static bool single_use;
 
-/* For when memory has run out. Its user is a pid, so that a forked child can take it over. */
+/* The stack to use when mmap fails. Its owner is a pid, so that a forked child can take it over. */
 static _Alignas(4096) char reserve[1 << 20];
 static atomic_int reserve_user;
 
@@ -50,7 +50,7 @@ void private_stacks_never_reuse(void)
     single_use = true;
 }
 
-/* The wait is bounded, since the work of its user may itself be waiting for this thread. */
+/* The wait times out, because the reserve's owner may itself be waiting for this thread. */
 static COLD bool on_reserve(void (*work)(void *), void *argument)
 {
     int self = getpid();
@@ -67,7 +67,8 @@ static COLD bool on_reserve(void (*work)(void *), void *argument)
     return true;
 }
 
-/* The handler that jumps is still running on the stack, which is therefore returned later. */
+/* A stack that a longjmp left. The signal handler was still running on it during the cleanup, so
+ * the thread's next call frees it. */
 static THREAD_LOCAL char *abandoned;
 
 struct visit {
@@ -79,8 +80,8 @@ struct visit {
     sigset_t mask;
 };
 
-/* The kernel gives a process's signals to its main thread first. So blocking them on any other
- * sends none elsewhere. */
+/* The kernel prefers the main thread for a process-directed signal, so any other thread can block
+ * all signals without changing which thread receives them. */
 static unsigned signals_to_block(unsigned asked)
 {
     return syscall(SYS_gettid) == getpid() ? asked : SUSPEND_SIGNALS | INTERRUPT_SIGNALS;

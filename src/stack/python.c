@@ -34,7 +34,7 @@ static size_t encode_utf8(uint32_t character, char bytes[4])
     return length;
 }
 
-/* False where it does not fit. */
+/* Appends a Python str to the stack's names, as UTF-8. Returns false if it does not fit. */
 static bool append_string(struct walk *walk, const char *string)
 {
     const struct python_layout *layout = walk->layout;
@@ -64,7 +64,7 @@ static bool append_string(struct walk *walk, const char *string)
     return true;
 }
 
-/* A module's functions share one string for its file, so the address tells a repeat. */
+/* A module's functions share one str for their file name, so its address identifies duplicates. */
 static bool add_name(struct walk *walk, const char *member, uint16_t *start)
 {
     const char *string = python_pointer(&walk->memory, member);
@@ -120,7 +120,6 @@ static bool add_frame(struct walk *walk, const char *frame, const void *code_typ
     return ++walk->stack->count < PYTHON_FRAME_LIMIT;
 }
 
-/* Only this thread changes its own frames, and it is here: so the GIL is not needed. */
 static const char *innermost_frame(struct python_memory *memory, const struct python_thread *thread)
 {
     const struct python_layout *layout = thread->layout;

@@ -1,4 +1,6 @@
-/* The calling thread's Python stack, read from CPython's memory without the GIL. */
+/* A native backtrace shows only CPython's eval loop, but the user needs the Python file and line.
+ * The C API would need the GIL, which callers of CUDA often release. So cuwhy reads the calling
+ * thread's frames straight from CPython's memory; they cannot change during the call. */
 #pragma once
 
 #include <stdint.h>
@@ -10,7 +12,8 @@ struct python_frame {
     int32_t line;
 };
 
-/* Needs nothing of the interpreter's afterwards. The outermost frames are the ones left out. */
+/* A copy, which outlives the interpreter. If the stack is too deep, it omits the outermost
+ * frames. */
 struct python_stack {
     const void *interpreter; /* an address in its executable or library */
     uint16_t count, names_length;
@@ -18,9 +21,9 @@ struct python_stack {
     char names[PYTHON_NAME_BYTES]; /* UTF-8 */
 };
 
-/* Empty where the thread runs no Python, or a release whose layout is unknown. `callers` are
- * the return addresses on its stack. */
+/* Leaves `stack` empty if the thread runs no Python, or an unknown version. `callers` are the
+ * return addresses on the thread's stack. */
 void python_stack_take(void *const *callers, unsigned count, struct python_stack *stack);
 
-/* A hash of where each of those frames stands, which is far cheaper than their names and lines. */
+/* Hashes each frame's code object and instruction, which is far cheaper than names and lines. */
 uint64_t python_position(void *const *callers, unsigned count);

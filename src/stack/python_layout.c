@@ -6,7 +6,7 @@
 
 enum { OLDEST_MINOR = 8, NEWEST_MINOR = 14 };
 
-/* These releases publish no offsets, and kept them fixed from first to last. */
+/* CPython 3.8 to 3.12 publish no offsets, but never changed them within a minor version. */
 static void use_fixed_offsets(struct python_layout *layout)
 {
     unsigned minor = layout->minor;

@@ -1,4 +1,4 @@
-/* Where each CPython release, 3.8 to 3.14, keeps what a traceback needs. */
+/* The offsets of the struct members that a traceback needs, in CPython 3.8 to 3.14. */
 #pragma once
 
 #include <stdbool.h>

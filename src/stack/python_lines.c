@@ -16,7 +16,7 @@ static inline uint8_t next_byte(struct table *table)
     return python_byte(table->memory, table->at++);
 }
 
-/* To 3.9, pairs: how much further on the line changes, and by how much. */
+/* co_lnotab, up to 3.9: pairs of a bytecode delta and a line delta. */
 static int64_t lines_by_change(struct table *table, int64_t position)
 {
     int64_t lines = 0;
@@ -25,7 +25,7 @@ static int64_t lines_by_change(struct table *table, int64_t position)
     return lines;
 }
 
-/* 3.10, pairs: the length of a range, and how its line differs from the last one's. */
+/* co_linetable in 3.10: pairs of a range's length and its line delta. */
 static int64_t lines_by_range(struct table *table, int64_t position)
 {
     enum { NO_LINE = -128 };
@@ -38,7 +38,7 @@ static int64_t lines_by_range(struct table *table, int64_t position)
     return lines;
 }
 
-/* Six bits a byte, lowest first, and the sign in the lowest of all. */
+/* Reads a signed varint: six bits per byte, lowest first, with the sign in bit 0. */
 static inline int64_t next_signed(struct table *table)
 {
     int64_t value = 0;
@@ -49,7 +49,7 @@ static inline int64_t next_signed(struct table *table)
     return value & 1 ? -(value >> 1) : value >> 1;
 }
 
-/* From 3.11. Only an entry's first byte has the top bit set; it holds a form and a length. */
+/* The location table, from 3.11. An entry's first byte has bit 7 set, and holds form and length. */
 static int64_t lines_by_location(struct table *table, int64_t position)
 {
     enum { SAME_LINE = 10, NO_COLUMNS = 13, LONG_FORM = 14, INSTRUCTION_BYTES = 2 };

@@ -1,4 +1,4 @@
-/* Turns a position in bytecode into a line. CPython has had three formats of table for that. */
+/* Maps a bytecode offset to a line number. CPython has had three formats of line table. */
 #pragma once
 
 #include "stack/python_layout.h"

@@ -1,5 +1,4 @@
-/* Reads the interpreter's memory: directly, or through the kernel where it may be freed under us.
- */
+/* Reads CPython's memory: directly, or with safe_read if another thread may free it meanwhile. */
 #pragma once
 
 #include <stdbool.h>

@@ -17,7 +17,7 @@ struct runtime {
     bool on_main_thread;
 };
 
-/* One a thread, so that it needs no lock. */
+/* Thread-local, so that it needs no lock. */
 static THREAD_LOCAL struct runtime runtime;
 
 /* A Py_TRACE_REFS build before 3.13 starts every object with two more words. */
@@ -63,7 +63,7 @@ static bool find_and_ask(const struct object *first_object, void *thread)
 {
     uint64_t changes = first_object->counts.loads + first_object->counts.unloads;
     if (changes != runtime.loader_changes) {
-        /* Relocation changes no count, so an answer from before it must not be kept. */
+        /* Relocation does not change the counts, so cache nothing while one is pending. */
         runtime.loader_changes = objects_search(awaits_relocation, NULL) ? 0 : changes;
         find_runtime();
     }
@@ -71,7 +71,7 @@ static bool find_and_ask(const struct object *first_object, void *thread)
     return true;
 }
 
-/* Then nobody can unload it. */
+/* If the interpreter is on this thread's stack, the program cannot unload it. */
 static bool interpreter_is_among(void *const *callers, unsigned count)
 {
     struct object interpreter;

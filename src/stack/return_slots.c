@@ -24,7 +24,7 @@ UNSANITIZED void return_slots_find(void *const *first, const struct backtrace *t
     }
 }
 
-/* Innermost first: while the inner frames are the same, the next slot is on this stack. */
+/* Compares innermost first: as long as the inner frames match, the next slot is safe to read. */
 UNSANITIZED bool return_slots_hold(const struct return_slots *found)
 {
     for (unsigned i = 0; i < found->count; i++)

@@ -1,5 +1,5 @@
-/* Where a backtrace's return addresses lie on the stack. Comparing those few words tells whether a
- * later call comes by the same way, at a small part of the cost of unwinding. */
+/* Remembers where on the stack a backtrace's return addresses are stored. Comparing those words
+ * shows whether a later call has the same call chain, and costs far less than unwinding. */
 #pragma once
 
 #include "stack/backtrace.h"
@@ -16,5 +16,5 @@ struct return_slots {
 void return_slots_find(void *const *first, const struct backtrace *trace,
                        struct return_slots *found);
 
-/* Only for a call whose first slot is where it was then. */
+/* Whether the call chain is unchanged. The first slot must be at the same address as before. */
 bool return_slots_hold(const struct return_slots *found);

@@ -83,7 +83,7 @@ static void add_symbol(void *context, uintptr_t address, const char *name, uintp
     ((struct lookup *)context)->symbol = name;
 }
 
-/* Its strings belong to a reader, which is never freed. */
+/* The strings in `lookup` belong to a reader, and stay valid because readers are never freed. */
 static void look_up(const struct object *object, uintptr_t instruction, struct lookup *lookup)
 {
     if (!lock_take(&lock))
@@ -92,7 +92,7 @@ static void look_up(const struct object *object, uintptr_t instruction, struct l
     const struct reader *reader = reader_for(object);
     struct backtrace_state *state = reader ? reader->state : NULL;
     if (state) {
-        /* libbacktrace knows the program by its empty name, and reads the state's file for it. */
+        /* libbacktrace takes an empty name for the executable, and opens the state's file. */
         file_being_read = *object->path ? reader->path : "";
         backtrace_pcinfo(state, instruction, add_line, ignore_error, lookup);
         backtrace_syminfo(state, instruction, add_symbol, ignore_error, lookup);
@@ -111,7 +111,7 @@ void symbols_visit(const void *instruction, frame_visitor *visit, void *context)
     struct lookup lookup = {0};
     look_up(&object, (uintptr_t)instruction, &lookup);
     lookup.count += !lookup.count;
-    /* DWARF gives a static C++ function its bare name; the symbol has the whole of it. */
+    /* DWARF has only the unqualified name of a static C++ function, so prefer the ELF symbol. */
     struct stack_frame *outermost = &lookup.frames[lookup.count - 1];
     if (lookup.symbol &&
         (!outermost->function || (is_mangled(lookup.symbol) && !is_mangled(outermost->function))))

@@ -1,6 +1,6 @@
-/* The unwinder is linked in and hidden: LLVM's libunwind, or GCC's where the build has none. The
- * program's own is never used. It knows the frames that a JIT has registered, and aborts on those
- * of LuaJIT, which describe no caller. So a backtrace ends at generated code. */
+/* cuwhy cannot use the program's unwinder: it follows frames that a JIT compiler has registered,
+ * and aborts on LuaJIT's, which describe no caller. So cuwhy links a hidden copy of LLVM's
+ * libunwind (or else of GCC's unwinder), and a backtrace ends at generated code. */
 #include "stack/unwind.h"
 
 #include "loader/find_object.h"
@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unwind.h>
 
-/* .eh_frame_hdr as every linker writes it: offsets from its start, sorted by the function's. */
+/* .eh_frame_hdr as every linker writes it. The table holds offsets from its start, by function. */
 struct eh_frame_header {
     uint8_t version, pointer_encoding, count_encoding, table_encoding;
     int32_t eh_frame;
@@ -49,8 +49,8 @@ static bool has_fde(const struct eh_frame_header *header, const char *address)
            (size_t)(address - function) < fde->size;
 }
 
-/* For an address that has no FDE, libunwind scans .eh_frame up to an end mark, which ld.so and
- * objects linked without the start files lack. So it is told only of addresses that have one. */
+/* Stands in for _dl_find_object, and fails for an address without an FDE. libunwind would otherwise
+ * scan .eh_frame for a terminator, which ld.so and -nostartfiles objects lack. */
 static int find_object(const void *address, struct found_object *found)
 {
     struct object object;
@@ -102,7 +102,7 @@ unsigned unwind(void **addresses, unsigned limit)
 #ifdef WITH_LIBUNWIND
     walk_stack(&walk);
 #else
-    /* GCC's may search the loaded objects by itself. */
+    /* GCC's unwinder may call dl_iterate_phdr. */
     with_loader_lock(walk_stack, &walk);
 #endif
     return walk.count;

@@ -1,4 +1,4 @@
-/* Numbers into room that the caller has made. Each returns the end. */
+/* Formats integers without printf. The caller provides the space; each put_* returns the end. */
 #pragma once
 
 #include <stdint.h>
@@ -26,7 +26,7 @@ static inline char *put_signed(char *at, int64_t value)
     return put_unsigned(at + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
-/* All eight digits, in the order in which a little-endian machine stores them. */
+/* Returns eight ASCII hex digits, ready to be stored by a little-endian CPU. */
 static inline uint64_t hex_digits(uint32_t value)
 {
     const uint64_t each = 0x0101010101010101;
@@ -37,7 +37,7 @@ static inline uint64_t hex_digits(uint32_t value)
     return __builtin_bswap64(spread + '0' * each + is_letter * ('a' - '0' - 10));
 }
 
-/* With 0x. It may write up to DIGITS_LIMIT bytes, whatever it returns. */
+/* Adds the prefix 0x. May write up to DIGITS_LIMIT bytes, even past the end that it returns. */
 static inline char *put_hex(char *at, uint64_t value)
 {
     int count = (67 - __builtin_clzll(value | 1)) / 4;

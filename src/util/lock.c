@@ -8,14 +8,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* No process has the pid 0, so this looks like a holder from before a fork. */
+/* Its pid half is 0, which no process has, so the next thread takes the lock over as after a
+ * fork. */
 enum { ABANDONED = UINT32_MAX };
 enum { NESTING_LIMIT = 16 };
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the futex is the holder's low half");
 
-/* A lock is listed before it is taken and until after it is released, since a signal can come
- * between any two instructions. Its holder then tells whether it is really this thread's. */
+/* A signal can arrive between any two instructions, so a thread lists a lock before it takes it and
+ * unlists it after releasing it. `holder` then shows whether the thread really has it. */
 static THREAD_LOCAL struct lock *volatile held[NESTING_LIMIT];
 static THREAD_LOCAL volatile unsigned held_count;
 
@@ -70,7 +71,7 @@ static void strike(const struct lock *lock)
     held_count--;
 }
 
-/* Leaves the holder that it replaced, or that stood in its way, in `seen`. */
+/* Takes a lock that is free, or held by another pid. Stores the previous holder in `seen`. */
 static bool seize(struct lock *lock, uint64_t self, uint64_t *seen)
 {
     for (*seen = 0; !atomic_compare_exchange_strong(&lock->holder, seen, self);)

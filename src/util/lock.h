@@ -1,4 +1,5 @@
-/* A lock that survives its holder's leaving, by fork or by a jump out of a signal handler. */
+/* A mutex that recovers when its holder disappears. A pthread mutex would stay locked forever in a
+ * forked child, or after a signal handler has called longjmp. */
 #pragma once
 
 #include <stdatomic.h>
@@ -6,20 +7,18 @@
 #include <stdint.h>
 
 struct lock {
-    _Atomic uint64_t holder; /* its pid above a number for its thread; 0 while the lock is free */
+    _Atomic uint64_t holder; /* pid << 32 | thread number; 0 while the lock is free */
     atomic_int waiters;
 };
 
-/* False when its last holder never finished, so that what it guards may be half written. */
+/* Returns false if the last holder never unlocked: the guarded data may be half written. */
 bool lock_take(struct lock *lock);
-/* Does not wait. False where the lock is held. */
 bool lock_try(struct lock *lock);
 void lock_release(struct lock *lock);
 
-/* Saves each lock a system call, at the price of a page. */
+/* Caches the pid, which saves a getpid for each lock and costs one page. */
 void locks_remember_pid(void);
 
-/* How many locks the calling thread holds. */
 unsigned locks_held(void);
-/* Gives up all but the first `kept` of them, unfinished. */
+/* Releases all but the calling thread's first `kept` locks, and marks them as abandoned. */
 void locks_abandon(unsigned kept);

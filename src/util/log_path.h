@@ -13,5 +13,5 @@ struct phrase host_name(void);
 /* Makes a relative pattern absolute, so that a change of directory does not move the log. */
 void log_path_anchor(const char *pattern, const char *directory, struct text *anchored);
 
-/* For a pattern that has been checked. A name that is too long is cut, to one that is refused. */
+/* Expands a pattern that is known to be valid. Truncates a long name to one that open() rejects. */
 void log_path_into(const char *pattern, char *path, size_t size);

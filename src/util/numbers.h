@@ -37,7 +37,7 @@ static inline int64_t round_up(int64_t value, int64_t unit)
     return sum(value, unit - 1) / unit * unit;
 }
 
-/* How many parts of this size it takes. */
+/* Divides, rounding up. */
 static inline int64_t parts_of(int64_t value, int64_t part)
 {
     return value / part + (value % part != 0);

@@ -8,8 +8,8 @@
 
 enum { SMALLEST_PAGE = 4096 };
 
-/* The kernel is asked through futex, which answers EFAULT for a word that it cannot reach. Every
- * sandbox allows that call, while a seccomp filter may kill for process_vm_readv. */
+/* futex fails with EFAULT for a word that it cannot access. Every sandbox allows futex, whereas a
+ * seccomp filter may kill the process for calling process_vm_readv. */
 static bool can_read_word(uintptr_t word)
 {
     /* Where the word does hold this value, the wait times out at once. */
@@ -38,7 +38,8 @@ static bool each_page(bool (*can_reach)(uintptr_t word), const void *address, si
     return true;
 }
 
-/* Not memcpy, since a sanitizer's would blame the program for memory that it has freed. */
+/* Avoids memcpy, which a sanitizer intercepts: it would blame the program if the memory is
+ * freed. */
 __attribute__((no_sanitize("address", "thread"))) bool safe_read(void *to, const void *from,
                                                                  size_t size)
 {

@@ -1,4 +1,6 @@
-/* Reads through pointers that the program gave us, which may be null, dangling or on a device. */
+/* The program's pointers may be null, dangling or device addresses, and cuwhy may not install a
+ * SIGSEGV handler. So these functions ask the kernel whether a page is accessible before using
+ * it. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +10,7 @@
 
 bool safe_read(void *to, const void *from, size_t size);
 
-/* In place of peek, where a call has succeeded and so must have used the pointer itself. */
+/* Replaces safe_read after a successful call, which has proved the pointer valid by using it. */
 static inline bool direct_read(void *to, const void *from, size_t size)
 {
     return memcpy(to, from, size);
@@ -16,12 +18,11 @@ static inline bool direct_read(void *to, const void *from, size_t size)
 
 typedef bool memory_reader(void *to, const void *from, size_t size);
 
-/* For a small object that a library is about to be given. */
+/* Checks only the first and the last byte, so the object must be small. */
 bool is_readable(const void *address, size_t size);
-/* For a small output of the program's. */
 bool is_writable(void *address, size_t size);
 
-/* Without the undefined behaviour of adding to a wild pointer. */
+/* Pointer addition that is well defined even for an invalid pointer. */
 static inline const void *bytes_past(const void *address, uint64_t bytes)
 {
     return (const void *)((uintptr_t)address + bytes);

@@ -5,8 +5,8 @@
 
 #include <pthread.h>
 
-/* The first form of pthread_cleanup_push. glibc still exports it, and its longjmp runs the handlers
- * of the frames that it leaves, which it does not do for today's macro. */
+/* The old ABI of pthread_cleanup_push, which glibc still exports. longjmp runs the handlers that
+ * were registered this way, but not those of the current macro. */
 void push_cleanup(struct _pthread_cleanup_buffer *buffer, action *cleanup,
                   void *argument) __asm__("_pthread_cleanup_push");
 void pop_cleanup(struct _pthread_cleanup_buffer *buffer,
@@ -21,7 +21,7 @@ struct scope {
     bool was_inside;
 };
 
-/* A jump in the middle of it runs it again, so each cleanup must bear being run twice. */
+/* A longjmp during this function runs it again, so every cleanup must be idempotent. */
 static void leave(void *argument)
 {
     const struct scope *scope = argument;
@@ -49,8 +49,8 @@ bool is_inside_with_cleanup(void)
     return inside;
 }
 
-/* Boehm's collector uses SIGPWR and SIGXCPU; Mono's and D's use real-time signals, and older D the
- * two for users. */
+/* To suspend threads, Boehm GC uses SIGPWR and SIGXCPU, Mono and D use real-time signals, and older
+ * D uses SIGUSR1 and SIGUSR2. */
 static unsigned kind_of(int signal)
 {
     switch (signal) {

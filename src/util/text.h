@@ -24,7 +24,7 @@ struct text {
 struct text text_in(char *storage, size_t size, bool fixed);
 void text_free(struct text *text);
 
-/* Where `size` more bytes can be written, or NULL. text_filled then says where they ended. */
+/* Returns space for `size` more bytes, or NULL. Call text_filled after writing them. */
 char *text_grow(struct text *text, size_t size);
 
 static inline char *text_room(struct text *text, size_t size)

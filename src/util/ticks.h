@@ -1,4 +1,4 @@
-/* The processor's counter. */
+/* Reads the CPU's timestamp counter. */
 #pragma once
 
 #include <stdint.h>
