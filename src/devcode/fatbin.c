@@ -7,9 +7,9 @@
 
 /* NVIDIA does not document these layouts; they are as fatbinary writes them in CUDA 10 to 13. */
 enum { ENTRY_PTX = 1, ENTRY_CUBIN = 2, ENTRY_LTO_IR = 8, ENTRY_TILE_IR = 128, ENTRY_CONCAT = 256 };
-enum { ENTRY_ONE_GPU = 1 << 20, ENTRY_ONE_FAMILY = 1 << 21 };
-enum { CUBIN_FIRST_NEW_ABI = 8, CUBIN_OLD_ONE_GPU = 0x800, CUBIN_NEW_ONE_GPU = 0x8 };
-enum { SECTION_COMPATIBILITY = SHT_LOPROC + 0x86, ATTRIBUTE_SIZED = 4, ATTRIBUTE_ONE_GPU = 9 };
+enum { ENTRY_ARCH_SPECIFIC = 1 << 20, ENTRY_FAMILY_SPECIFIC = 1 << 21 };
+enum { CUBIN_FIRST_NEW_ABI = 8, CUBIN_OLD_ARCH_SPECIFIC = 0x800, CUBIN_NEW_ARCH_SPECIFIC = 0x8 };
+enum { SECTION_COMPATIBILITY = SHT_LOPROC + 0x86, ATTRIBUTE_SIZED = 4, ATTRIBUTE_ARCH_SPECIFIC = 9 };
 /* A cubin with a kernel is larger than these. From sm_100 on, every cubin has more sections. */
 enum { LARGEST_EMPTY_CUBIN = 2048, LARGEST_EMPTY_CUBIN_FROM_SM_100 = 3072 };
 /* Limits far above what a compiler writes. They bound the parse: an image in memory has no size. */
@@ -98,8 +98,8 @@ static struct target target_of(const struct fatbin_entry *entry)
     if (target.kind == CODE_UNKNOWN)
         return target;
     target.sm = (uint16_t)entry->sm;
-    if (entry->flags & (ENTRY_ONE_GPU | ENTRY_ONE_FAMILY))
-        target.suffix = entry->flags & ENTRY_ONE_GPU ? 'a' : 'f';
+    if (entry->flags & (ENTRY_ARCH_SPECIFIC | ENTRY_FAMILY_SPECIFIC))
+        target.suffix = entry->flags & ENTRY_ARCH_SPECIFIC ? 'a' : 'f';
     return target;
 }
 
@@ -192,7 +192,7 @@ uint64_t fatbin_targets(image_reader *read, const void *source, struct targets *
 
 /* Whether a cubin is architecture-specific (sm_90a). CUDA 13 moved this from e_flags to a
  * section. */
-static bool attributes_say_one_gpu(image_reader *read, const void *source, const Elf64_Ehdr *header)
+static bool has_arch_attribute(image_reader *read, const void *source, const Elf64_Ehdr *header)
 {
     Elf64_Shdr section = {0};
     for (unsigned i = 0; section.sh_type != SECTION_COMPATIBILITY; i++)
@@ -203,7 +203,7 @@ static bool attributes_say_one_gpu(image_reader *read, const void *source, const
          at += sizeof attribute) {
         if (!read(source, section.sh_offset + at, &attribute, sizeof attribute))
             return false;
-        if (attribute.name == ATTRIBUTE_ONE_GPU)
+        if (attribute.name == ATTRIBUTE_ARCH_SPECIFIC)
             return attribute.value;
         if (attribute.format == ATTRIBUTE_SIZED)
             at += attribute.value;
@@ -218,8 +218,8 @@ static bool read_cubin(image_reader *read, const void *source, struct targets *t
         return false;
     bool old = header.e_ident[EI_ABIVERSION] < CUBIN_FIRST_NEW_ABI;
     struct target target = {.sm = (old ? header.e_flags : header.e_flags >> 8) & 0xff};
-    if (header.e_flags & (old ? CUBIN_OLD_ONE_GPU : CUBIN_NEW_ONE_GPU) ||
-        (!old && attributes_say_one_gpu(read, source, &header)))
+    if (header.e_flags & (old ? CUBIN_OLD_ARCH_SPECIFIC : CUBIN_NEW_ARCH_SPECIFIC) ||
+        (!old && has_arch_attribute(read, source, &header)))
         target.suffix = 'a';
     return targets_add(targets, target);
 }

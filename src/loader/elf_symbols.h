@@ -16,13 +16,13 @@ void *elf_symbol(struct elf elf, const char *name, const char *version);
 
 enum relocation {
 #ifdef __aarch64__
-    CALL_SLOT = R_AARCH64_JUMP_SLOT,
-    ADDRESS_SLOT = R_AARCH64_GLOB_DAT,
-    ADDRESS_IN_DATA = R_AARCH64_ABS64,
+    RELOC_JUMP_SLOT = R_AARCH64_JUMP_SLOT,
+    RELOC_GLOB_DAT = R_AARCH64_GLOB_DAT,
+    RELOC_ABS64 = R_AARCH64_ABS64,
 #else
-    CALL_SLOT = R_X86_64_JUMP_SLOT,
-    ADDRESS_SLOT = R_X86_64_GLOB_DAT,
-    ADDRESS_IN_DATA = R_X86_64_64,
+    RELOC_JUMP_SLOT = R_X86_64_JUMP_SLOT,
+    RELOC_GLOB_DAT = R_X86_64_GLOB_DAT,
+    RELOC_ABS64 = R_X86_64_64,
 #endif
 };
 

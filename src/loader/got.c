@@ -34,8 +34,8 @@ bool got_visit(const struct object *object, bool (*wanted)(const char *name),
             const ElfW(Sym) *symbol = &table->symbols[ELF64_R_SYM(entry->r_info)];
             const char *name = table->strings + symbol->st_name;
             void **slot = (void **)(object->elf.base + entry->r_offset);
-            bool is_call = type == CALL_SLOT;
-            if ((!is_call && type != ADDRESS_SLOT && type != ADDRESS_IN_DATA) || entry->r_addend ||
+            bool is_call = type == RELOC_JUMP_SLOT;
+            if ((!is_call && type != RELOC_GLOB_DAT && type != RELOC_ABS64) || entry->r_addend ||
                 symbol->st_shndx != SHN_UNDEF || !wanted(name) || !has_access(object, slot, PF_W))
                 continue;
             struct object target;
@@ -55,7 +55,7 @@ bool got_visit(const struct object *object, bool (*wanted)(const char *name),
 
 /* Another tool that patches the GOT may have made a RELRO page writable, and rely on it staying so.
  * To find out, ask futex to add 0 to the word: it fails where a store would fault. */
-static bool refuses_stores(void *address)
+static bool is_read_only(void *address)
 {
     int add_nothing = FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0);
     return syscall(SYS_futex, address, FUTEX_WAKE_OP_PRIVATE, 0, 0, address, add_nothing) < 0;
@@ -68,7 +68,7 @@ void got_patch(const struct object *object, const struct got_entry *got_entry, v
     const ElfW(Phdr) *relro = segment_at(object, PT_GNU_RELRO, (uintptr_t)got_entry->slot);
     bool protected = relro &&
                      page + page_size <= object->elf.base + relro->p_vaddr + relro->p_memsz &&
-                     refuses_stores(got_entry->slot);
+                     is_read_only(got_entry->slot);
     if (protected && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE) != 0)
         return;
     __atomic_store_n(got_entry->slot, function, __ATOMIC_RELEASE);

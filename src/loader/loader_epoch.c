@@ -17,7 +17,7 @@ static THREAD_LOCAL struct {
     const void *last_dynamic;
 } known;
 
-static bool note_last(const struct object *first, void *unused)
+static bool remember_last_object(const struct object *first, void *unused)
 {
     (void)first, (void)unused;
     const struct link_map *last = _r_debug.r_map;
@@ -28,7 +28,7 @@ static bool note_last(const struct object *first, void *unused)
     return true;
 }
 
-static bool still_holds(object_finder *find)
+static bool list_is_unchanged(object_finder *find)
 {
     struct found_object found;
     return known.last && known.closes == closes && find(known.last_dynamic, &found) == 0 &&
@@ -40,12 +40,12 @@ uint64_t loader_epoch(void)
     object_finder *find = loaders_finder();
     if (!find)
         return 0;
-    if (still_holds(find))
+    if (list_is_unchanged(find))
         return known.epoch;
     known.epoch++;
     known.closes = closes;
-    objects_search(note_last, NULL);
-    return still_holds(find) ? known.epoch : 0;
+    objects_search(remember_last_object, NULL);
+    return list_is_unchanged(find) ? known.epoch : 0;
 }
 
 void loader_epoch_after_dlclose(void)

@@ -38,7 +38,7 @@ uint64_t object_fingerprint(const struct object *object)
     return hash;
 }
 
-static bool holds(int file, uint64_t offset, const void *bytes, size_t size)
+static bool file_matches(int file, uint64_t offset, const void *bytes, size_t size)
 {
     char block[512];
     for (size_t at = 0, length; at < size; at += length) {
@@ -58,12 +58,12 @@ static bool is_same_build(const struct object *object, const char *path)
     if (file < 0)
         return false;
     bool same = pread(file, &header, sizeof header, 0) == sizeof header &&
-                holds(file, header.e_phoff, object->headers,
+                file_matches(file, header.e_phoff, object->headers,
                       object->header_count * sizeof *object->headers);
     for (unsigned i = 0; same && i < object->header_count; i++) {
         const ElfW(Phdr) *segment = &object->headers[i];
         if (is_loaded_note(object, segment))
-            same = holds(file, segment->p_offset, in_memory(object, segment), segment->p_filesz);
+            same = file_matches(file, segment->p_offset, in_memory(object, segment), segment->p_filesz);
     }
     close(file);
     return same;

@@ -146,29 +146,29 @@ static bool has_soname(const struct object *object, void *context)
 }
 
 /* Searches the objects by name, and caches the result until the loader epoch changes. */
-static void *find_named(bool (*visit)(const struct object *, void *), const char *name)
+static void *cached_search(bool (*visit)(const struct object *, void *), const char *name)
 {
-    static THREAD_LOCAL struct answer {
-        uint64_t epoch, question;
+    static THREAD_LOCAL struct cached_lookup {
+        uint64_t epoch, key_hash;
         void *found;
-    } answers[8];
-    static THREAD_LOCAL unsigned asked;
+    } cache[8];
+    static THREAD_LOCAL unsigned next_slot;
     struct object holder;
-    uint64_t epoch = loader_epoch(), question = hash_text((uintptr_t)visit, name);
-    for (const struct answer *known = answers; epoch && known < answers + COUNT(answers); known++)
-        if (known->epoch == epoch && known->question == question &&
+    uint64_t epoch = loader_epoch(), key_hash = hash_text((uintptr_t)visit, name);
+    for (const struct cached_lookup *known = cache; epoch && known < cache + COUNT(cache); known++)
+        if (known->epoch == epoch && known->key_hash == key_hash &&
             (!known->found || object_of_code(known->found, &holder)))
             return known->found;
 
     struct wanted wanted = {name, NULL};
     objects_search(visit, &wanted);
-    answers[asked++ % COUNT(answers)] = (struct answer){epoch, question, wanted.found};
+    cache[next_slot++ % COUNT(cache)] = (struct cached_lookup){epoch, key_hash, wanted.found};
     return wanted.found;
 }
 
 bool object_with_soname(const char *prefix, struct object *object)
 {
-    const void *dynamic = find_named(has_soname, prefix);
+    const void *dynamic = cached_search(has_soname, prefix);
     return dynamic && object_of_code(dynamic, object);
 }
 
@@ -205,7 +205,7 @@ static bool defines_symbol(const struct object *object, void *context)
 
 void *loaded_symbol(const char *name)
 {
-    return find_named(defines_symbol, name);
+    return cached_search(defines_symbol, name);
 }
 
 void *sibling_symbol(const void *function, const char *name)

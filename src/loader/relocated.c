@@ -2,36 +2,36 @@
 
 #include "loader/find_object.h"
 
-static uintptr_t value_of(const struct object *object, const ElfW(Rela) * slot)
+static uintptr_t value_of(const struct object *object, const ElfW(Rela) * relocation)
 {
-    return __atomic_load_n((uintptr_t *)(object->elf.base + slot->r_offset), __ATOMIC_ACQUIRE);
+    return __atomic_load_n((uintptr_t *)(object->elf.base + relocation->r_offset), __ATOMIC_ACQUIRE);
 }
 
 /* Before relocation, a jump slot holds an offset into the PLT. A real address may be that low
  * too. */
-static bool call_slot_is_filled(const struct object *object, const ElfW(Rela) * slot)
+static bool jump_slot_is_relocated(const struct object *object, const ElfW(Rela) * relocation)
 {
-    uintptr_t value = value_of(object, slot);
+    uintptr_t value = value_of(object, relocation);
     return !value || value >= object->end - object->elf.base ||
            object_at((const void *)value, &(struct object){0});
 }
 
-static bool must_become_an_address(const ElfW(Rela) * slot, const ElfW(Sym) * symbols)
+static bool is_function_glob_dat(const ElfW(Rela) * relocation, const ElfW(Sym) * symbols)
 {
-    return ELF64_R_TYPE(slot->r_info) == ADDRESS_SLOT &&
-           symbols[ELF64_R_SYM(slot->r_info)].st_info == ELF64_ST_INFO(STB_GLOBAL, STT_FUNC);
+    return ELF64_R_TYPE(relocation->r_info) == RELOC_GLOB_DAT &&
+           symbols[ELF64_R_SYM(relocation->r_info)].st_info == ELF64_ST_INFO(STB_GLOBAL, STT_FUNC);
 }
 
 /* The loader relocates the PLT's GOT entries last. An object built with -fno-plt has none. */
-static bool last_slot_is_filled(const struct object *object)
+static bool last_got_entry_is_relocated(const struct object *object)
 {
     struct elf_relocations tables[2];
     elf_relocations(object->elf, tables);
     if (tables[0].first != tables[0].end)
-        return call_slot_is_filled(object, tables[0].end - 1);
-    for (const ElfW(Rela) *slot = tables[1].end; slot != tables[1].first;)
-        if (must_become_an_address(--slot, tables[1].symbols))
-            return value_of(object, slot);
+        return jump_slot_is_relocated(object, tables[0].end - 1);
+    for (const ElfW(Rela) *relocation = tables[1].end; relocation != tables[1].first;)
+        if (is_function_glob_dat(--relocation, tables[1].symbols))
+            return value_of(object, relocation);
     return true;
 }
 
@@ -41,5 +41,5 @@ bool object_is_relocated(const struct object *object)
     struct found_object found;
     if (!object->elf.dynamic)
         return true;
-    return find ? find(object->elf.dynamic, &found) == 0 : last_slot_is_filled(object);
+    return find ? find(object->elf.dynamic, &found) == 0 : last_got_entry_is_relocated(object);
 }

@@ -33,19 +33,19 @@ static int open_regular(const char *name, struct stat *opened)
 
 /* Rotates a full FILE.first, which takes many processes. FILE.first.1 keeps the oldest findings,
  * and each later rotation replaces FILE.first.2. Returns false if the rename fails. */
-static bool set_aside(const char *name, int file, const struct stat *opened)
+static bool rotate(const char *name, int file, const struct stat *opened)
 {
     struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
     struct stat named;
-    bool is_anothers_turn =
+    bool locked_by_other =
         fcntl(file, F_SETLK, &whole) != 0 && (errno == EAGAIN || errno == EACCES);
-    if (is_anothers_turn || stat(name, &named) != 0 || named.st_ino != opened->st_ino)
+    if (locked_by_other || stat(name, &named) != 0 || named.st_ino != opened->st_ino)
         return true;
-    char run_on_private_stack[NAME_LIMIT];
-    snprintf(run_on_private_stack, sizeof run_on_private_stack, "%s.first.1", log_file_name());
-    if (lstat(run_on_private_stack, &named) == 0)
-        snprintf(run_on_private_stack, sizeof run_on_private_stack, "%s.first.2", log_file_name());
-    return rename(name, run_on_private_stack) == 0;
+    char rotated[NAME_LIMIT];
+    snprintf(rotated, sizeof rotated, "%s.first.1", log_file_name());
+    if (lstat(rotated, &named) == 0)
+        snprintf(rotated, sizeof rotated, "%s.first.2", log_file_name());
+    return rename(name, rotated) == 0;
 }
 
 static bool append(const char *name, const struct text *record)
@@ -54,7 +54,7 @@ static bool append(const char *name, const struct text *record)
     int file = open_regular(name, &opened);
     if (file < 0)
         return false;
-    bool written = (opened.st_size < FULL_BYTES || set_aside(name, file, &opened)) &&
+    bool written = (opened.st_size < FULL_BYTES || rotate(name, file, &opened)) &&
                    safe_write(file, record->data, record->length) == record->length;
     int error = errno;
     close(file);

@@ -17,7 +17,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LINE = 1024, LINES_A_THREAD = 64, NAMES_TRIED = 100 };
+enum { LINE = 1024, LINES_PER_THREAD = 64, NAMES_TRIED = 100 };
 
 typedef char flight_line[LINE];
 
@@ -82,7 +82,7 @@ static int create_file(void)
 /* Writes blank lines before mapping them, so that a full disk fails here and not with SIGBUS. */
 static flight_line *add_lines(size_t count)
 {
-    static flight_line blank[LINES_A_THREAD];
+    static flight_line blank[LINES_PER_THREAD];
     int descriptor = *file.path ? open(file.path, O_RDWR | O_CLOEXEC | O_NOFOLLOW) : create_file();
     struct stat now;
     char *mapped = MAP_FAILED;
@@ -123,7 +123,7 @@ static flight_line *lines_for_thread(void)
         return NULL;
     if (!file.header && (file.header = add_lines(1)))
         write_header(false, false, 0);
-    flight_line *lines = file.header ? add_lines(LINES_A_THREAD) : NULL;
+    flight_line *lines = file.header ? add_lines(LINES_PER_THREAD) : NULL;
     if ((file.failed = !lines))
         warn_user("cannot write the flight record %s: %s", file.path, file_problem(errno));
     return lines;
@@ -182,7 +182,7 @@ void flight_begin_call(struct thread *thread, const struct call *call, int64_t t
         json_name(&json, "fn", call_name(call));
     ring->common_length = json.length;
     add_kernel(&json, kernel);
-    publish(&ring->lines[ring->count % LINES_A_THREAD], &json);
+    publish(&ring->lines[ring->count % LINES_PER_THREAD], &json);
 }
 
 void flight_end_call(struct thread *thread, const struct call *call,
@@ -201,7 +201,7 @@ void flight_end_call(struct thread *thread, const struct call *call,
         fields_of_launch(&json, launch);
     fits(&json, before);
     json_signed(&json, "status", call->status);
-    publish(&ring->lines[ring->count % LINES_A_THREAD], &json);
+    publish(&ring->lines[ring->count % LINES_PER_THREAD], &json);
 }
 
 void flight_finish(bool aborted, int exit_status)

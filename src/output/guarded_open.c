@@ -13,13 +13,13 @@
 enum { MOST_LINKS = 40, PRIVATE = 0600, AS_FOLDER = O_PATH | O_DIRECTORY | O_CLOEXEC };
 
 /* Private errno values, above all of the kernel's. */
-enum { LINK_IN_SHARED_FOLDER = 5000, STRANGERS_LINK, STRANGERS_FILE };
+enum { LINK_IN_SHARED_FOLDER = 5000, OTHER_USERS_LINK, OTHER_USERS_FILE };
 
 /* Resolves a path one component at a time with openat, so nobody can swap one after its check. */
 struct walk {
     int folder; /* AT_FDCWD for the root, whose names are then given with their slash */
     int links;
-    struct stat about_folder;
+    struct stat folder_stat;
     bool under_shared;
     char *rest, storage[2 * PATH_MAX];
 };
@@ -27,8 +27,8 @@ struct walk {
 const char *file_problem(int error)
 {
     return error == LINK_IN_SHARED_FOLDER ? "it is a link in a shared folder"
-           : error == STRANGERS_LINK      ? "it is behind another user's link in a shared folder"
-           : error == STRANGERS_FILE      ? "it is another user's, in a shared folder"
+           : error == OTHER_USERS_LINK      ? "it is behind another user's link in a shared folder"
+           : error == OTHER_USERS_FILE      ? "it is another user's, in a shared folder"
                                           : strerror(error);
 }
 
@@ -45,14 +45,14 @@ static bool is_trusted(uid_t owner)
 
 static bool in_shared_folder(const struct walk *walk)
 {
-    return walk->about_folder.st_mode & S_IWOTH;
+    return walk->folder_stat.st_mode & S_IWOTH;
 }
 
 /* A sticky folder, such as /tmp. Elsewhere ownership proves little: NFS may map the user's own file
  * to nobody, and a container's volume often holds a link that the user made. */
-static bool in_temporary_folder(const struct walk *walk)
+static bool in_sticky_folder(const struct walk *walk)
 {
-    return in_shared_folder(walk) && walk->about_folder.st_mode & S_ISVTX;
+    return in_shared_folder(walk) && walk->folder_stat.st_mode & S_ISVTX;
 }
 
 static int enter(struct walk *walk, const char *name, int flags)
@@ -63,7 +63,7 @@ static int enter(struct walk *walk, const char *name, int flags)
     if (walk->folder >= 0)
         close(walk->folder);
     walk->folder = next;
-    if (fstat(next, &walk->about_folder) != 0)
+    if (fstat(next, &walk->folder_stat) != 0)
         return -1;
     walk->under_shared |= in_shared_folder(walk);
     return 0;
@@ -75,13 +75,13 @@ static int enter_root(struct walk *walk)
     if (walk->folder >= 0)
         close(walk->folder);
     walk->folder = AT_FDCWD;
-    int status = stat("/", &walk->about_folder);
+    int status = stat("/", &walk->folder_stat);
     walk->under_shared = in_shared_folder(walk);
     return status;
 }
 
 /* Prepends `path` to the unresolved part, which is kept at the end of `storage`. */
-static int go_by(struct walk *walk, const char *path, size_t length)
+static int push_path(struct walk *walk, const char *path, size_t length)
 {
     if (length >= PATH_MAX || length >= (size_t)(walk->rest - walk->storage))
         return refuse(ENAMETOOLONG);
@@ -90,17 +90,17 @@ static int go_by(struct walk *walk, const char *path, size_t length)
     return *path == '/' ? enter_root(walk) : 0;
 }
 
-static int go_by_link(struct walk *walk, const char *name)
+static int follow_link(struct walk *walk, const char *name)
 {
     char target[PATH_MAX];
     if (++walk->links > MOST_LINKS)
         return refuse(ELOOP);
     ssize_t length = readlinkat(walk->folder, name, target, sizeof target);
-    return length <= 0 ? -1 : go_by(walk, target, (size_t)length);
+    return length <= 0 ? -1 : push_path(walk, target, (size_t)length);
 }
 
 /* A magic link such as /proc/self/fd/1 may have no path, so the kernel must follow it. */
-static bool links_are_the_kernels(const struct walk *walk)
+static bool is_in_procfs(const struct walk *walk)
 {
     struct statfs system;
     return fstatfs(walk->folder, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
@@ -117,12 +117,12 @@ static int open_file(const struct walk *walk, const char *name, int flags)
     struct stat found;
     if ((file = openat(walk->folder, name, flags, PRIVATE)) < 0 || fstat(file, &found) != 0)
         return file;
-    bool strangers = in_temporary_folder(walk) && !is_trusted(found.st_uid) &&
-                     found.st_uid != walk->about_folder.st_uid;
-    if (!strangers && found.st_nlink <= 1)
+    bool other_users = in_sticky_folder(walk) && !is_trusted(found.st_uid) &&
+                     found.st_uid != walk->folder_stat.st_uid;
+    if (!other_users && found.st_nlink <= 1)
         return file;
     close(file);
-    return refuse(strangers ? STRANGERS_FILE : LINK_IN_SHARED_FOLDER);
+    return refuse(other_users ? OTHER_USERS_FILE : LINK_IN_SHARED_FOLDER);
 }
 
 static int walk_to_file(struct walk *walk, int flags)
@@ -141,13 +141,13 @@ static int walk_to_file(struct walk *walk, int flags)
                        fstatat(walk->folder, name, &entry, AT_SYMLINK_NOFOLLOW) == 0 &&
                        S_ISLNK(entry.st_mode);
         if (is_link && last && in_shared_folder(walk) &&
-            (in_temporary_folder(walk) || entry.st_nlink > 1))
+            (in_sticky_folder(walk) || entry.st_nlink > 1))
             return refuse(LINK_IN_SHARED_FOLDER);
         if (is_link && walk->under_shared && !is_trusted(entry.st_uid))
-            return refuse(STRANGERS_LINK);
+            return refuse(OTHER_USERS_LINK);
         int following = is_link ? 0 : O_NOFOLLOW;
-        if (is_link && !links_are_the_kernels(walk))
-            status = go_by_link(walk, name);
+        if (is_link && !is_in_procfs(walk))
+            status = follow_link(walk, name);
         else if (last)
             return open_file(walk, name, flags | following);
         else
@@ -161,7 +161,7 @@ int guarded_open(const char *path, int flags)
     struct walk walk = {.folder = AT_FDCWD};
     walk.rest = walk.storage + sizeof walk.storage - 1;
     bool begun =
-        (*path == '/' || enter(&walk, ".", 0) == 0) && go_by(&walk, path, strlen(path)) == 0;
+        (*path == '/' || enter(&walk, ".", 0) == 0) && push_path(&walk, path, strlen(path)) == 0;
     int file = begun ? walk_to_file(&walk, flags | O_CLOEXEC | O_NOCTTY) : -1, error = errno;
     if (walk.folder >= 0)
         close(walk.folder);

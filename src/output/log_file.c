@@ -107,28 +107,28 @@ static bool set_lock(short type)
     return fcntl(descriptor, F_SETLK, &whole) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
-static bool has_its_name(void)
+static bool path_is_open_file(void)
 {
     struct stat named;
     return lstat(path, &named) == 0 && is_ours(&named);
 }
 
 /* Waits briefly for another process's rotation, and only once for a process that is stuck. */
-static bool take_turn_to_rotate(void)
+static bool lock_for_rotation(void)
 {
     enum { STEP_NS = 100000, STEPS = 1000 };
     static ino_t stuck;
     for (int step = opened.st_ino == stuck ? STEPS : 0; !set_lock(F_WRLCK); step++) {
         if (step == STEPS)
             stuck = opened.st_ino;
-        if (step == STEPS || !has_its_name())
+        if (step == STEPS || !path_is_open_file())
             return false;
         nanosleep(&(struct timespec){.tv_nsec = STEP_NS}, NULL);
     }
     return true;
 }
 
-static const char *name_at_age(int age, char name[AGED_NAME_LIMIT])
+static const char *rotated_name(int age, char name[AGED_NAME_LIMIT])
 {
     snprintf(name, AGED_NAME_LIMIT, age ? "%s.%d" : "%s", path, age);
     return name;
@@ -144,13 +144,13 @@ static void shift_names(void)
 {
     char from[AGED_NAME_LIMIT], to[AGED_NAME_LIMIT];
     int oldest = log_settings.keep > 0;
-    while (oldest < log_settings.keep && access(name_at_age(oldest, to), F_OK) == 0)
+    while (oldest < log_settings.keep && access(rotated_name(oldest, to), F_OK) == 0)
         oldest++;
     for (int age = oldest; age > 0; age--)
-        rename(name_at_age(age - 1, from), name_at_age(age, to));
+        rename(rotated_name(age - 1, from), rotated_name(age, to));
     if (!oldest)
         unlink(path);
-    if (has_its_name())
+    if (path_is_open_file())
         stop_rotating(strerror(errno));
 }
 
@@ -163,8 +163,8 @@ static bool rotate(void)
         stop_rotating("it is a link");
         return true;
     }
-    if (take_turn_to_rotate()) {
-        if (has_its_name())
+    if (lock_for_rotation()) {
+        if (path_is_open_file())
             shift_names();
         set_lock(F_UNLCK);
     }
@@ -172,7 +172,7 @@ static bool rotate(void)
 }
 
 /* Truncates a partly written line. Returns false if another process has appended since. */
-static bool take_back(size_t length)
+static bool truncate_partial_line(size_t length)
 {
     int error = errno;
     off_t end = lseek(descriptor, 0, SEEK_CUR);
@@ -194,7 +194,7 @@ static size_t append_to_file(const char *lines, size_t length)
     size_t written = safe_write(descriptor, lines, length);
     const char *last = memrchr(lines, '\n', written);
     size_t whole = last ? (size_t)(last - lines) + 1 : 0;
-    needs_newline = whole < written && !take_back(written - whole);
+    needs_newline = whole < written && !truncate_partial_line(written - whole);
     return whole;
 }
 

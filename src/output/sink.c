@@ -18,7 +18,7 @@ enum { TIME_TO_END = SECOND };
 
 static struct lock lock;
 static atomic_uint_fast64_t dropped[RECORD_KINDS];
-static bool complained, given_up;
+static bool warned, given_up;
 static int64_t closed_until;
 static THREAD_LOCAL bool is_closer;
 
@@ -43,7 +43,7 @@ static void take_lock(void)
     log_file_abandon_line();
 }
 
-static void take_turn_to_write(void)
+static void lock_for_write(void)
 {
     take_lock();
     while (closed_until && !is_closer && time_running() < closed_until) {
@@ -58,11 +58,11 @@ static bool reader_is_slow(int error)
     return error == EAGAIN;
 }
 
-static void complain(int error)
+static void warn_once(int error)
 {
-    if (!complained && !reader_is_slow(error))
+    if (!warned && !reader_is_slow(error))
         warn_user("cannot write the log %s: %s", log_file_name(), file_problem(error));
-    complained |= !reader_is_slow(error);
+    warned |= !reader_is_slow(error);
 }
 
 static size_t line_length(const char *lines, size_t length)
@@ -112,7 +112,7 @@ static void write_or_hold(const struct text *lines, enum record_kind kind)
     int error = kind == RECORD_TRACE && log_file_is_short_of_room() ? ENOSPC : write_backlog();
     size_t done = error ? 0 : log_file_append(lines->data, lines->length);
     if (done < lines->length)
-        complain(error = error ? error : errno);
+        warn_once(error = error ? error : errno);
     size_t limit = kind == RECORD_OTHER    ? BACKLOG_BYTES
                    : reader_is_slow(error) ? BACKLOG_BYTES / 2
                                            : 0;
@@ -139,7 +139,7 @@ void sink_log(const struct text *lines, enum record_kind kind)
         dropped[kind]++;
         return;
     }
-    take_turn_to_write();
+    lock_for_write();
     is_kept ? write_and_keep(lines) : write_or_hold(lines, kind);
     lock_release(&lock);
 }
@@ -153,7 +153,7 @@ bool sink_retry(void)
 {
     if (!sink_has_backlog())
         return false;
-    take_turn_to_write();
+    lock_for_write();
     size_t held = backlog_end - backlog_start;
     write_backlog();
     bool progress = backlog_end - backlog_start < held;

@@ -43,7 +43,7 @@ void stderr_note_redirected(void)
 }
 
 /* Recognizes a redirection that no hook saw. A program seldom opens its data files this way. */
-static bool takes_messages(void)
+static bool looks_like_a_log(void)
 {
     struct stat file;
     int mode = fcntl(STDERR_FILENO, F_GETFL);
@@ -57,5 +57,5 @@ bool stderr_is_open(void)
     uint64_t file = file_at(STDERR_FILENO);
     return file != CLOSED &&
            (!process || file == inherited || file == redirected || file == file_at(STDOUT_FILENO) ||
-            isatty(STDERR_FILENO) || takes_messages());
+            isatty(STDERR_FILENO) || looks_like_a_log());
 }

@@ -18,7 +18,7 @@
 enum { SHORTEST_PAUSE = MILLISECOND / 2, LONGEST_PAUSE = 50 * MILLISECOND, GOOD_BATCH = 32 << 10 };
 
 atomic_int writer_state;
-static bool forgone;
+static bool disabled;
 
 /* A process lives until its last thread exits, so the writer must not outlive the program's
  * threads. /proc/self/exe becomes unreadable once the main thread has called pthread_exit. */
@@ -83,7 +83,7 @@ void writer_wake(void)
     if (state == WRITER_AWAKE ||
         !atomic_compare_exchange_strong(&writer_state, &state, WRITER_AWAKE))
         return;
-    if (state == WRITER_ABSENT && !forgone)
+    if (state == WRITER_ABSENT && !disabled)
         start();
     else
         syscall(SYS_futex, &writer_state, FUTEX_WAKE_PRIVATE, 1);
@@ -91,7 +91,7 @@ void writer_wake(void)
 
 void writer_forgo(void)
 {
-    forgone = true;
+    disabled = true;
 }
 
 void writer_after_fork(void)

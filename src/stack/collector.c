@@ -30,7 +30,7 @@ static void *run_blocking(void *job)
 }
 
 /* Runs `work` inside GC_do_blocking, where Boehm GC neither suspends nor waits for the thread. */
-static void outside_boehm(const void *is_registered, action *work, void *argument)
+static void run_in_gc_do_blocking(const void *is_registered, action *work, void *argument)
 {
     /* The program may already be inside GC_do_blocking, which nests only by way of this call. */
     collector_call *with_gc_active = sibling_symbol(is_registered, "GC_call_with_gc_active");
@@ -69,7 +69,7 @@ void on_large_stack(void (*work)(void *), void *argument)
 {
     int (*is_registered)(void) = loaded_symbol("GC_thread_is_registered");
     if (is_registered && is_registered())
-        outside_boehm(is_registered, work, argument);
+        run_in_gc_do_blocking(is_registered, work, argument);
     else if (!has_collector())
         on_private_stack(0, work, argument);
     else if (callers_stack_is_large())

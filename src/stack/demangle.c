@@ -109,7 +109,7 @@ static const char *after_qualifiers(const char *at)
 }
 
 /* The length of text to omit from a short name. "(*" starts a returned function pointer. */
-static size_t clutter_length(const char *at)
+static size_t omitted_length(const char *at)
 {
     static const char anonymous[] = "(anonymous namespace)::";
     if (starts_with(at, anonymous))
@@ -130,8 +130,8 @@ void short_name(const char *demangled, struct text *text)
     size_t start = text->length;
     bool in_operator = false; /* whose name may hold spaces: "operator unsigned int" */
     for (const char *at = demangled; *at;) {
-        if (clutter_length(at)) {
-            at += clutter_length(at);
+        if (omitted_length(at)) {
+            at += omitted_length(at);
             continue;
         }
         size_t length = *at == '<' ? template_arguments_length(at) : token_length(at);

@@ -20,7 +20,7 @@ static bool single_use;
 
 /* The stack to use when mmap fails. Its owner is a pid, so that a forked child can take it over. */
 static _Alignas(4096) char reserve[1 << 20];
-static atomic_int reserve_user;
+static atomic_int reserve_owner;
 
 static char *take_stack(void)
 {
@@ -51,11 +51,11 @@ void private_stacks_never_reuse(void)
 }
 
 /* The wait times out, because the reserve's owner may itself be waiting for this thread. */
-static COLD bool on_reserve(void (*work)(void *), void *argument)
+static COLD bool run_on_reserve(void (*work)(void *), void *argument)
 {
     int self = getpid();
     int64_t deadline = time_running() + 5L * SECOND;
-    while (atomic_exchange(&reserve_user, self) == self) {
+    while (atomic_exchange(&reserve_owner, self) == self) {
         if (time_running() > deadline)
             return false;
         nanosleep(&(struct timespec){.tv_nsec = MILLISECOND / 10}, NULL);
@@ -63,7 +63,7 @@ static COLD bool on_reserve(void (*work)(void *), void *argument)
     mprotect(reserve, GUARD_SIZE, PROT_NONE);
     switch_stack(argument, work, reserve + sizeof reserve - HEADROOM);
     mprotect(reserve, GUARD_SIZE, PROT_READ | PROT_WRITE);
-    reserve_user = 0;
+    reserve_owner = 0;
     return true;
 }
 
@@ -71,12 +71,12 @@ static COLD bool on_reserve(void (*work)(void *), void *argument)
  * the thread's next call frees it. */
 static THREAD_LOCAL char *abandoned;
 
-struct visit {
+struct run {
     unsigned signals;
     action *work;
     void *argument;
     char *stack;
-    bool done, blocks;
+    bool done, mask_changed;
     sigset_t mask;
 };
 
@@ -87,29 +87,29 @@ static unsigned signals_to_block(unsigned asked)
     return syscall(SYS_gettid) == getpid() ? asked : SUSPEND_SIGNALS | INTERRUPT_SIGNALS;
 }
 
-static void enter(void *argument)
+static void switch_and_run(void *argument)
 {
-    struct visit *visit = argument;
-    signals_block(signals_to_block(visit->signals), &visit->mask);
-    visit->blocks = true;
-    char *stack = visit->stack = take_stack();
+    struct run *run = argument;
+    signals_block(signals_to_block(run->signals), &run->mask);
+    run->mask_changed = true;
+    char *stack = run->stack = take_stack();
     if (!stack) {
-        visit->done = on_reserve(visit->work, visit->argument);
+        run->done = run_on_reserve(run->work, run->argument);
         return;
     }
-    switch_stack(visit->argument, visit->work, stack + STACK_SIZE - HEADROOM);
-    visit->done = true;
-    visit->stack = NULL;
+    switch_stack(run->argument, run->work, stack + STACK_SIZE - HEADROOM);
+    run->done = true;
+    run->stack = NULL;
     return_stack(stack);
 }
 
-static void leave(void *argument)
+static void clean_up(void *argument)
 {
-    struct visit *visit = argument;
-    if (visit->stack)
-        abandoned = visit->stack;
-    if (visit->blocks)
-        signals_restore(&visit->mask);
+    struct run *run = argument;
+    if (run->stack)
+        abandoned = run->stack;
+    if (run->mask_changed)
+        signals_restore(&run->mask);
 }
 
 bool on_private_stack(unsigned signals, void (*work)(void *), void *argument)
@@ -123,7 +123,7 @@ bool on_private_stack(unsigned signals, void (*work)(void *), void *argument)
     if (left)
         return_stack(left);
 
-    struct visit visit = {.signals = signals, .work = work, .argument = argument};
-    with_cleanup(enter, leave, &visit);
-    return visit.done;
+    struct run run = {.signals = signals, .work = work, .argument = argument};
+    with_cleanup(switch_and_run, clean_up, &run);
+    return run.done;
 }

@@ -17,7 +17,7 @@ static inline uint8_t next_byte(struct table *table)
 }
 
 /* co_lnotab, up to 3.9: pairs of a bytecode delta and a line delta. */
-static int64_t lines_by_change(struct table *table, int64_t position)
+static int64_t decode_lnotab(struct table *table, int64_t position)
 {
     int64_t lines = 0;
     while (table->left && (position -= next_byte(table)) >= 0)
@@ -26,7 +26,7 @@ static int64_t lines_by_change(struct table *table, int64_t position)
 }
 
 /* co_linetable in 3.10: pairs of a range's length and its line delta. */
-static int64_t lines_by_range(struct table *table, int64_t position)
+static int64_t decode_linetable(struct table *table, int64_t position)
 {
     enum { NO_LINE = -128 };
     int64_t lines = 0;
@@ -39,7 +39,7 @@ static int64_t lines_by_range(struct table *table, int64_t position)
 }
 
 /* Reads a signed varint: six bits per byte, lowest first, with the sign in bit 0. */
-static inline int64_t next_signed(struct table *table)
+static inline int64_t next_signed_varint(struct table *table)
 {
     int64_t value = 0;
     for (unsigned shift = 0, byte = 64; byte & 64 && shift < 36; shift += 6) {
@@ -50,7 +50,7 @@ static inline int64_t next_signed(struct table *table)
 }
 
 /* The location table, from 3.11. An entry's first byte has bit 7 set, and holds form and length. */
-static int64_t lines_by_location(struct table *table, int64_t position)
+static int64_t decode_location_table(struct table *table, int64_t position)
 {
     enum { SAME_LINE = 10, NO_COLUMNS = 13, LONG_FORM = 14, INSTRUCTION_BYTES = 2 };
     int64_t lines = 0;
@@ -60,7 +60,7 @@ static int64_t lines_by_location(struct table *table, int64_t position)
             continue;
         position -= ((byte & 7) + 1) * INSTRUCTION_BYTES;
         if (form == NO_COLUMNS || form == LONG_FORM)
-            lines += next_signed(table);
+            lines += next_signed_varint(table);
         else if (form > SAME_LINE && form < NO_COLUMNS)
             lines += form - SAME_LINE;
     }
@@ -73,8 +73,8 @@ int32_t python_line(struct python_memory *memory, const struct python_layout *la
     const char *bytes = python_pointer(memory, code + layout->code_lines);
     struct table table = {memory, bytes + layout->bytes_data,
                           python_size(memory, bytes + layout->bytes_size)};
-    int64_t lines = layout->minor >= 11   ? lines_by_location(&table, position)
-                    : layout->minor == 10 ? lines_by_range(&table, position)
-                                          : lines_by_change(&table, position);
+    int64_t lines = layout->minor >= 11   ? decode_location_table(&table, position)
+                    : layout->minor == 10 ? decode_linetable(&table, position)
+                                          : decode_lnotab(&table, position);
     return (int32_t)(python_int(memory, code + layout->code_first_line) + lines);
 }

@@ -46,7 +46,7 @@ static bool awaits_relocation(const struct object *object, void *unused)
     return !object_is_relocated(object);
 }
 
-static void ask_runtime(struct python_thread *thread)
+static void get_thread_state(struct python_thread *thread)
 {
     if (runtime.thread_state)
         *thread = (struct python_thread){.layout = &runtime.layout,
@@ -59,7 +59,7 @@ static void ask_runtime(struct python_thread *thread)
 
 /* Runs inside objects_search, which leaves dlerror alone, counts loads and unloads for us, and
  * keeps libpython from being unmapped while we call it. */
-static bool find_and_ask(const struct object *first_object, void *thread)
+static bool refresh_and_get_thread_state(const struct object *first_object, void *thread)
 {
     uint64_t changes = first_object->counts.loads + first_object->counts.unloads;
     if (changes != runtime.loader_changes) {
@@ -67,12 +67,12 @@ static bool find_and_ask(const struct object *first_object, void *thread)
         runtime.loader_changes = objects_search(awaits_relocation, NULL) ? 0 : changes;
         find_runtime();
     }
-    ask_runtime(thread);
+    get_thread_state(thread);
     return true;
 }
 
 /* If the interpreter is on this thread's stack, the program cannot unload it. */
-static bool interpreter_is_among(void *const *callers, unsigned count)
+static bool interpreter_is_on_stack(void *const *callers, unsigned count)
 {
     struct object interpreter;
     if (!object_of_code(runtime.thread_state, &interpreter))
@@ -88,10 +88,10 @@ bool python_this_thread(void *const *callers, unsigned count, struct python_thre
     uint64_t epoch = loader_epoch();
     thread->state = NULL;
     if (epoch && epoch == runtime.epoch &&
-        (!runtime.thread_state || interpreter_is_among(callers, count)))
-        ask_runtime(thread);
+        (!runtime.thread_state || interpreter_is_on_stack(callers, count)))
+        get_thread_state(thread);
     else
-        objects_search(find_and_ask, thread);
+        objects_search(refresh_and_get_thread_state, thread);
     runtime.epoch = epoch;
     return thread->state;
 }

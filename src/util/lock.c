@@ -32,7 +32,7 @@ void locks_remember_pid(void)
     errno = saved_errno;
 }
 
-static uint32_t process(void)
+static uint32_t current_pid(void)
 {
     if (!remembered_pid)
         return (uint32_t)getpid();
@@ -41,16 +41,16 @@ static uint32_t process(void)
     return *remembered_pid;
 }
 
-static uint64_t identity(void)
+static uint64_t holder_id(void)
 {
     static atomic_uint threads;
     static THREAD_LOCAL uint32_t number;
     if (!number)
         number = threads++ % INT32_MAX + 1;
-    return (uint64_t)process() << 32 | number;
+    return (uint64_t)current_pid() << 32 | number;
 }
 
-static void list(struct lock *lock)
+static void add_to_held(struct lock *lock)
 {
     if (held_count < NESTING_LIMIT) {
         held[held_count] = lock;
@@ -59,7 +59,7 @@ static void list(struct lock *lock)
 }
 
 /* Locks need not be released in the order in which they were taken. */
-static void strike(const struct lock *lock)
+static void remove_from_held(const struct lock *lock)
 {
     unsigned at = held_count;
     while (at && held[at - 1] != lock)
@@ -72,7 +72,7 @@ static void strike(const struct lock *lock)
 }
 
 /* Takes a lock that is free, or held by another pid. Stores the previous holder in `seen`. */
-static bool seize(struct lock *lock, uint64_t self, uint64_t *seen)
+static bool try_acquire(struct lock *lock, uint64_t self, uint64_t *seen)
 {
     for (*seen = 0; !atomic_compare_exchange_strong(&lock->holder, seen, self);)
         if (*seen >> 32 == self >> 32)
@@ -83,9 +83,9 @@ static bool seize(struct lock *lock, uint64_t self, uint64_t *seen)
 bool lock_take(struct lock *lock)
 {
     int saved_errno = errno;
-    uint64_t self = identity(), seen;
-    list(lock);
-    while (!seize(lock, self, &seen)) {
+    uint64_t self = holder_id(), seen;
+    add_to_held(lock);
+    while (!try_acquire(lock, self, &seen)) {
         lock->waiters++;
         syscall(SYS_futex, &lock->holder, FUTEX_WAIT_PRIVATE, (uint32_t)seen, NULL);
         lock->waiters--;
@@ -97,10 +97,10 @@ bool lock_take(struct lock *lock)
 bool lock_try(struct lock *lock)
 {
     uint64_t seen;
-    list(lock);
-    bool taken = seize(lock, identity(), &seen);
+    add_to_held(lock);
+    bool taken = try_acquire(lock, holder_id(), &seen);
     if (!taken)
-        strike(lock);
+        remove_from_held(lock);
     return taken;
 }
 
@@ -114,7 +114,7 @@ void lock_release(struct lock *lock)
 {
     lock->holder = 0;
     wake_waiter(lock);
-    strike(lock);
+    remove_from_held(lock);
 }
 
 unsigned locks_held(void)
@@ -126,7 +126,7 @@ void locks_abandon(unsigned kept)
 {
     for (; held_count > kept; held_count--) {
         struct lock *lock = held[held_count - 1];
-        atomic_compare_exchange_strong(&lock->holder, &(uint64_t){identity()}, ABANDONED);
+        atomic_compare_exchange_strong(&lock->holder, &(uint64_t){holder_id()}, ABANDONED);
         wake_waiter(lock);
     }
 }

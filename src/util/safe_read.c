@@ -27,13 +27,13 @@ static bool can_write_word(uintptr_t word)
                    FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_EQ, 1)) >= 0;
 }
 
-static bool each_page(bool (*can_reach)(uintptr_t word), const void *address, size_t size)
+static bool each_page(bool (*can_access)(uintptr_t word), const void *address, size_t size)
 {
     uintptr_t at = (uintptr_t)address, end = at + size;
     if (!address || end < at)
         return false;
     for (; at < end; at += SMALLEST_PAGE - at % SMALLEST_PAGE)
-        if (!can_reach(at - at % sizeof(uint32_t)))
+        if (!can_access(at - at % sizeof(uint32_t)))
             return false;
     return true;
 }
