@@ -55,22 +55,23 @@ static bool find_interpreter(struct span script, char path[PATH_MAX])
     return is_runnable(path);
 }
 
-/* Why the loader will ignore LD_PRELOAD, or NULL. */
-static const char *privilege_gained(const char *path, const struct stat *status)
+static const char *privilege_requested(const char *path, const struct stat *status)
 {
     const mode_t setgid = S_ISGID | S_IXGRP;
-    const char *gain = NULL;
     if ((status->st_mode & S_ISUID) && status->st_uid != getuid())
-        gain = "is setuid";
-    else if ((status->st_mode & setgid) == setgid && status->st_gid != getgid())
-        gain = "is setgid";
-    else if (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0)
-        gain = "has file capabilities";
+        return "is setuid";
+    if ((status->st_mode & setgid) == setgid && status->st_gid != getgid())
+        return "is setgid";
+    if (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0)
+        return "has file capabilities";
+    return NULL;
+}
+
+static bool kernel_denies_privileges(const char *path)
+{
     struct statvfs mount;
-    if (!gain || prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1 ||
-        (statvfs(path, &mount) == 0 && (mount.f_flag & ST_NOSUID)))
-        return NULL;
-    return gain;
+    return prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1 ||
+           (statvfs(path, &mount) == 0 && (mount.f_flag & ST_NOSUID));
 }
 
 static bool is_static(const struct file *file)
@@ -106,8 +107,8 @@ static bool embeds_cublas(const struct file *file)
 
 static void warn_of_binary(const char *path, struct file *file)
 {
-    const char *gain = privilege_gained(path, &file->status);
-    if (gain)
+    const char *gain = privilege_requested(path, &file->status);
+    if (gain && !kernel_denies_privileges(path))
         warn_user("%s %s, so the loader ignores LD_PRELOAD: cuwhy sees neither its calls nor its "
                   "children's",
                   path, gain);

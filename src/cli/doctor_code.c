@@ -154,12 +154,9 @@ static bool serves_a_gpu_of(const struct targets *general, const struct targets 
     return false;
 }
 
-/* A library puts kernels that are tuned for one GPU in separate fatbins, which other GPUs never
- * load, and builds its general kernels for every GPU that it supports. So a fatbin without code for
- * this GPU is harmless if the general kernels cover both this GPU and that fatbin's. */
-struct verdict device_code_verdict(const struct device_code *code, int sm)
+/* All targets of the fatbins that have a cubin for `sm`. */
+static struct targets general_targets(const struct device_code *code, int sm)
 {
-    struct verdict verdict = {0};
     struct targets general = {0};
     for (size_t i = 0; i < code->count; i++) {
         const struct targets *fatbin = &code->fatbins[i];
@@ -168,6 +165,16 @@ struct verdict device_code_verdict(const struct device_code *code, int sm)
         for (unsigned j = 0; j < fatbin->count; j++)
             targets_add(&general, fatbin->list[j]);
     }
+    return general;
+}
+
+/* A library puts kernels that are tuned for one GPU in separate fatbins, which other GPUs never
+ * load, and builds its general kernels for every GPU that it supports. So a fatbin without code for
+ * this GPU is harmless if the general kernels cover both this GPU and that fatbin's. */
+struct verdict device_code_verdict(const struct device_code *code, int sm)
+{
+    struct verdict verdict = {0};
+    struct targets general = general_targets(code, sm);
     enum code_fit relinked = fit_after_relinking(code, sm);
     for (size_t i = 0; i < code->count; i++) {
         const struct targets *fatbin = &code->fatbins[i];

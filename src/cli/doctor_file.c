@@ -156,7 +156,7 @@ static const char *parse_segments(struct file *file)
     return NULL;
 }
 
-static const char *parse_dynamic(struct file *file)
+static const char *find_dynamic_strings(struct file *file)
 {
     uint64_t address = 0, size = 0;
     Elf64_Dyn entry;
@@ -173,6 +173,12 @@ static const char *parse_dynamic(struct file *file)
         if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz)
             span_part(file->bytes, segment.p_offset + (address - segment.p_vaddr), size,
                       &file->dynamic_strings);
+    return NULL;
+}
+
+static const char *check_dynamic_strings(const struct file *file)
+{
+    Elf64_Dyn entry;
     for (uint64_t i = 0; dynamic_at(file, i, &entry); i++) {
         bool is_string = entry.d_tag == DT_NEEDED || entry.d_tag == DT_SONAME ||
                          entry.d_tag == DT_RPATH || entry.d_tag == DT_RUNPATH;
@@ -192,7 +198,7 @@ static bool begins_with(const struct file *file, const char *magic)
     return file->bytes.size >= strlen(magic) && !memcmp(file->bytes.data, magic, strlen(magic));
 }
 
-const char *elf_parse(struct file *file)
+static const char *parse_header(struct file *file)
 {
     if (begins_with(file, "#!"))
         return "not an ELF file but a script: name the programs and libraries that it loads";
@@ -205,12 +211,21 @@ const char *elf_parse(struct file *file)
     if (file->header.e_ident[EI_CLASS] != ELFCLASS64 ||
         file->header.e_ident[EI_DATA] != ELFDATA2LSB)
         return "not a 64-bit little-endian ELF file, the only kind that cuwhy reads";
-    const char *problem = parse_segments(file);
+    return NULL;
+}
+
+const char *elf_parse(struct file *file)
+{
+    const char *problem = parse_header(file);
+    if (!problem)
+        problem = parse_segments(file);
     if (!problem)
         problem = parse_sections(file);
     if (!problem)
         problem = check_regions(file);
-    return problem ? problem : parse_dynamic(file);
+    if (!problem)
+        problem = find_dynamic_strings(file);
+    return problem ? problem : check_dynamic_strings(file);
 }
 
 bool elf_has_interpreter(const struct file *file)

@@ -58,12 +58,17 @@ static bool leads_to(const char *link, const char *target)
     return length == (ssize_t)strlen(target) && memcmp(found, target, (size_t)length) == 0;
 }
 
+static bool resolve_safe_base(const char *base, char real[PATH_MAX])
+{
+    return base && *base == '/' && realpath(base, real) && can_be_preloaded(real) &&
+           all_protect_entries(real);
+}
+
 /* A link is named by a hash of its target and never changes, so concurrent ranks cannot race. */
 static bool link_under(const char *base, const char *child, const char *folder, struct text *link)
 {
     char real[PATH_MAX], storage[PATH_MAX];
-    if (!base || *base != '/' || !realpath(base, real) || !can_be_preloaded(real) ||
-        !all_protect_entries(real))
+    if (!resolve_safe_base(base, real))
         return false;
     struct text path = FIXED_TEXT(storage);
     text_add(&path, equal(real, "/") ? "" : real);

@@ -9,7 +9,11 @@
 enum { ENTRY_PTX = 1, ENTRY_CUBIN = 2, ENTRY_LTO_IR = 8, ENTRY_TILE_IR = 128, ENTRY_CONCAT = 256 };
 enum { ENTRY_ARCH_SPECIFIC = 1 << 20, ENTRY_FAMILY_SPECIFIC = 1 << 21 };
 enum { CUBIN_FIRST_NEW_ABI = 8, CUBIN_OLD_ARCH_SPECIFIC = 0x800, CUBIN_NEW_ARCH_SPECIFIC = 0x8 };
-enum { SECTION_COMPATIBILITY = SHT_LOPROC + 0x86, ATTRIBUTE_SIZED = 4, ATTRIBUTE_ARCH_SPECIFIC = 9 };
+enum {
+    SECTION_COMPATIBILITY = SHT_LOPROC + 0x86,
+    ATTRIBUTE_SIZED = 4,
+    ATTRIBUTE_ARCH_SPECIFIC = 9
+};
 /* A cubin with a kernel is larger than these. From sm_100 on, every cubin has more sections. */
 enum { LARGEST_EMPTY_CUBIN = 2048, LARGEST_EMPTY_CUBIN_FROM_SM_100 = 3072 };
 /* Limits far above what a compiler writes. They bound the parse: an image in memory has no size. */
@@ -162,6 +166,27 @@ static bool add_members(image_reader *read, const void *source, uint64_t at,
     return false;
 }
 
+static bool read_entry(image_reader *read, const void *source, uint64_t at, uint64_t end,
+                       struct fatbin_entry *entry)
+{
+    return read(source, at, entry, sizeof *entry) && entry->header_size >= sizeof *entry &&
+           entry->header_size <= end - at && entry->payload_size <= end - at - entry->header_size;
+}
+
+static bool add_entries(image_reader *read, const void *source, uint64_t at, uint64_t end,
+                        struct contents *contents)
+{
+    for (struct fatbin_entry entry; at < end; at += entry.header_size + entry.payload_size) {
+        if (++contents->entries > MOST_ENTRIES || !read_entry(read, source, at, end, &entry))
+            return false;
+        if (entry.kind == ENTRY_CONCAT && add_members(read, source, at, &entry, contents))
+            continue;
+        if (!add_entry(read, source, at, &entry, contents))
+            return false;
+    }
+    return true;
+}
+
 uint64_t fatbin_targets(image_reader *read, const void *source, struct targets *targets,
                         bool *empty)
 {
@@ -173,17 +198,8 @@ uint64_t fatbin_targets(image_reader *read, const void *source, struct targets *
     /* Work on a copy: after an error, a partial list would wrongly say that other GPUs have no
      * code. Setting has_code skips the search of cubins if the caller did not ask for `empty`. */
     struct contents found = {.targets = *targets, .has_code = !empty};
-    while (at < end) {
-        struct fatbin_entry entry;
-        if (++found.entries > MOST_ENTRIES || !read(source, at, &entry, sizeof entry) ||
-            entry.header_size < sizeof entry || entry.header_size > end - at ||
-            entry.payload_size > end - at - entry.header_size)
-            return 0;
-        bool unpacked = entry.kind == ENTRY_CONCAT && add_members(read, source, at, &entry, &found);
-        if (!unpacked && !add_entry(read, source, at, &entry, &found))
-            return 0;
-        at += entry.header_size + entry.payload_size;
-    }
+    if (!add_entries(read, source, at, end, &found))
+        return 0;
     if (empty)
         *empty = !found.entries || (found.has_cubin && !found.has_code);
     *targets = found.targets;

@@ -23,32 +23,45 @@ static bool has_access(const struct object *object, const void *address, ElfW(Wo
     return segment && segment->p_flags & flag;
 }
 
+static bool is_import(const ElfW(Rela) * relocation, const ElfW(Sym) * symbol)
+{
+    unsigned type = ELF64_R_TYPE(relocation->r_info);
+    return (type == RELOC_JUMP_SLOT || type == RELOC_GLOB_DAT || type == RELOC_ABS64) &&
+           !relocation->r_addend && symbol->st_shndx == SHN_UNDEF;
+}
+
+/* Skips data, since a library that calls dlsym may give its variables the functions' names. Also
+ * skips the executable's canonical PLT address, which function pointer comparisons rely on. */
+static bool can_patch(const ElfW(Rela) * relocation, const struct got_entry *entry,
+                      const struct object *target)
+{
+    bool is_call = ELF64_R_TYPE(relocation->r_info) == RELOC_JUMP_SLOT;
+    return has_access(target, *entry->slot, PF_X) &&
+           (is_call || (!entry->unresolved && target->position > 0));
+}
+
 bool got_visit(const struct object *object, bool (*wanted)(const char *name),
                void (*visit)(const struct object *object, const struct got_entry *got_entry))
 {
     struct elf_relocations tables[2];
     elf_relocations(object->elf, tables);
     for (const struct elf_relocations *table = tables; table < tables + 2; table++)
-        for (const ElfW(Rela) *entry = table->first; entry < table->end; entry++) {
-            unsigned type = ELF64_R_TYPE(entry->r_info);
-            const ElfW(Sym) *symbol = &table->symbols[ELF64_R_SYM(entry->r_info)];
-            const char *name = table->strings + symbol->st_name;
-            void **slot = (void **)(object->elf.base + entry->r_offset);
-            bool is_call = type == RELOC_JUMP_SLOT;
-            if ((!is_call && type != RELOC_GLOB_DAT && type != RELOC_ABS64) || entry->r_addend ||
-                symbol->st_shndx != SHN_UNDEF || !wanted(name) || !has_access(object, slot, PF_W))
+        for (const ElfW(Rela) *rela = table->first; rela < table->end; rela++) {
+            const ElfW(Sym) *symbol = &table->symbols[ELF64_R_SYM(rela->r_info)];
+            struct got_entry entry = {.name = table->strings + symbol->st_name,
+                                      .slot = (void **)(object->elf.base + rela->r_offset)};
+            if (!is_import(rela, symbol) || !wanted(entry.name) ||
+                !has_access(object, entry.slot, PF_W))
                 continue;
             struct object target;
-            if (!object_at(*slot, &target)) {
+            if (!object_at(*entry.slot, &target)) {
                 if (ELF64_ST_BIND(symbol->st_info) != STB_WEAK)
                     return false;
                 continue;
             }
-            /* A run-time loader has variables with functions' names. And an address in the program
-             * itself is the one that the program compares with. */
-            bool inside = target.start == object->start;
-            if (has_access(&target, *slot, PF_X) && (is_call || (!inside && target.position > 0)))
-                visit(object, &(struct got_entry){name, slot, inside});
+            entry.unresolved = target.start == object->start;
+            if (can_patch(rela, &entry, &target))
+                visit(object, &entry);
         }
     return true;
 }

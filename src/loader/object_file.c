@@ -59,11 +59,12 @@ static bool is_same_build(const struct object *object, const char *path)
         return false;
     bool same = pread(file, &header, sizeof header, 0) == sizeof header &&
                 file_matches(file, header.e_phoff, object->headers,
-                      object->header_count * sizeof *object->headers);
+                             object->header_count * sizeof *object->headers);
     for (unsigned i = 0; same && i < object->header_count; i++) {
         const ElfW(Phdr) *segment = &object->headers[i];
         if (is_loaded_note(object, segment))
-            same = file_matches(file, segment->p_offset, in_memory(object, segment), segment->p_filesz);
+            same = file_matches(file, segment->p_offset, in_memory(object, segment),
+                                segment->p_filesz);
     }
     close(file);
     return same;

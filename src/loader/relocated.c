@@ -4,7 +4,8 @@
 
 static uintptr_t value_of(const struct object *object, const ElfW(Rela) * relocation)
 {
-    return __atomic_load_n((uintptr_t *)(object->elf.base + relocation->r_offset), __ATOMIC_ACQUIRE);
+    return __atomic_load_n((uintptr_t *)(object->elf.base + relocation->r_offset),
+                           __ATOMIC_ACQUIRE);
 }
 
 /* Before relocation, a jump slot holds an offset into the PLT. A real address may be that low

@@ -27,8 +27,8 @@ struct walk {
 const char *file_problem(int error)
 {
     return error == LINK_IN_SHARED_FOLDER ? "it is a link in a shared folder"
-           : error == OTHER_USERS_LINK      ? "it is behind another user's link in a shared folder"
-           : error == OTHER_USERS_FILE      ? "it is another user's, in a shared folder"
+           : error == OTHER_USERS_LINK    ? "it is behind another user's link in a shared folder"
+           : error == OTHER_USERS_FILE    ? "it is another user's, in a shared folder"
                                           : strerror(error);
 }
 
@@ -106,6 +106,12 @@ static bool is_in_procfs(const struct walk *walk)
     return fstatfs(walk->folder, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
 }
 
+static bool belongs_to_other_user(const struct walk *walk, const struct stat *file)
+{
+    return in_sticky_folder(walk) && !is_trusted(file->st_uid) &&
+           file->st_uid != walk->folder_stat.st_uid;
+}
+
 static int open_file(const struct walk *walk, const char *name, int flags)
 {
     if (!in_shared_folder(walk))
@@ -117,12 +123,19 @@ static int open_file(const struct walk *walk, const char *name, int flags)
     struct stat found;
     if ((file = openat(walk->folder, name, flags, PRIVATE)) < 0 || fstat(file, &found) != 0)
         return file;
-    bool other_users = in_sticky_folder(walk) && !is_trusted(found.st_uid) &&
-                     found.st_uid != walk->folder_stat.st_uid;
+    bool other_users = belongs_to_other_user(walk, &found);
     if (!other_users && found.st_nlink <= 1)
         return file;
     close(file);
     return refuse(other_users ? OTHER_USERS_FILE : LINK_IN_SHARED_FOLDER);
+}
+
+/* Returns the errno value for a symlink that must not be followed, or else 0. */
+static int check_link(const struct walk *walk, const struct stat *link, bool last)
+{
+    if (last && in_shared_folder(walk) && (in_sticky_folder(walk) || link->st_nlink > 1))
+        return LINK_IN_SHARED_FOLDER;
+    return walk->under_shared && !is_trusted(link->st_uid) ? OTHER_USERS_LINK : 0;
 }
 
 static int walk_to_file(struct walk *walk, int flags)
@@ -140,11 +153,9 @@ static int walk_to_file(struct walk *walk, int flags)
         bool is_link = !(last && flags & O_EXCL) &&
                        fstatat(walk->folder, name, &entry, AT_SYMLINK_NOFOLLOW) == 0 &&
                        S_ISLNK(entry.st_mode);
-        if (is_link && last && in_shared_folder(walk) &&
-            (in_sticky_folder(walk) || entry.st_nlink > 1))
-            return refuse(LINK_IN_SHARED_FOLDER);
-        if (is_link && walk->under_shared && !is_trusted(entry.st_uid))
-            return refuse(OTHER_USERS_LINK);
+        int error = is_link ? check_link(walk, &entry, last) : 0;
+        if (error)
+            return refuse(error);
         int following = is_link ? 0 : O_NOFOLLOW;
         if (is_link && !is_in_procfs(walk))
             status = follow_link(walk, name);

@@ -36,6 +36,14 @@ static void count(const struct call *call, const struct finding *finding, bool w
     }
 }
 
+static void log_finding(const struct facts *facts, const struct finding *finding)
+{
+    first_findings_consider(facts, finding);
+    if (facts->call->status)
+        record_failed_call(facts);
+    record_finding(facts, finding);
+}
+
 struct counted report_finding(const struct facts *facts, const struct finding *finding,
                               bool tracing)
 {
@@ -44,12 +52,8 @@ struct counted report_finding(const struct facts *facts, const struct finding *f
     bool traced = tracing && facts->call->status && !sink_has_log();
     if (traced)
         console_traced_call(facts);
-    if (sink_has_log() && !counted.repeats) {
-        first_findings_consider(facts, finding);
-        if (facts->call->status)
-            record_failed_call(facts);
-        record_finding(facts, finding);
-    }
+    if (sink_has_log() && !counted.repeats)
+        log_finding(facts, finding);
     leave_backlog_to_writer();
     if (counted.repeats && sink_has_log())
         writer_wake();
@@ -106,6 +110,20 @@ struct totals report_totals(void)
                            .injected = injected};
 }
 
+static void print_summary(const struct totals *totals, bool tracing)
+{
+    if (all_dropped())
+        warn_user("%" PRIu64 " log record%s dropped, %" PRIu64 " of them traces", all_dropped(),
+                  all_dropped() == 1 ? " was" : "s were", sink_dropped(RECORD_TRACE));
+
+    TEXT(lines, 8192);
+    unsigned notes = notices_at_end(ended_badly(totals->ending), &lines);
+    if (totals->errors || totals->fixed || notes || (tracing && !sink_has_log()))
+        summary_line(totals, notes, &lines);
+    stderr_write(&lines);
+    text_free(&lines);
+}
+
 void report_end(struct ending ending, bool tracing)
 {
     /* The final records need the exit status, so they are omitted if it is unknown. */
@@ -127,16 +145,7 @@ void report_end(struct ending ending, bool tracing)
         sink_finish();
     }
     metrics_finish();
-    if (all_dropped())
-        warn_user("%" PRIu64 " log record%s dropped, %" PRIu64 " of them traces", all_dropped(),
-                  all_dropped() == 1 ? " was" : "s were", sink_dropped(RECORD_TRACE));
-
-    TEXT(lines, 8192);
-    unsigned notes = notices_at_end(ended_badly(ending), &lines);
-    if (totals.errors || totals.fixed || notes || (tracing && !sink_has_log()))
-        summary_line(&totals, notes, &lines);
-    stderr_write(&lines);
-    text_free(&lines);
+    print_summary(&totals, tracing);
     sink_close();
 }
 

@@ -17,6 +17,19 @@
 static struct lock stderr_lock;
 static bool may_drop, stalled;
 
+static size_t write_all(int descriptor, const char *bytes, size_t length)
+{
+    size_t done = 0;
+    while (done < length) {
+        ssize_t written = write(descriptor, bytes + done, length - done);
+        if (written > 0)
+            done += (size_t)written;
+        else if (written == 0 || errno != EINTR)
+            break;
+    }
+    return done;
+}
+
 size_t safe_write(int descriptor, const char *bytes, size_t length)
 {
     sigset_t fatal, before, pending;
@@ -28,14 +41,7 @@ size_t safe_write(int descriptor, const char *bytes, size_t length)
     sigemptyset(&pending);
     if (sigismember(&before, SIGPIPE) || sigismember(&before, SIGXFSZ))
         sigpending(&pending);
-    size_t done = 0;
-    while (done < length) {
-        ssize_t written = write(descriptor, bytes + done, length - done);
-        if (written > 0)
-            done += (size_t)written;
-        else if (written == 0 || errno != EINTR)
-            break;
-    }
+    size_t done = write_all(descriptor, bytes, length);
     int error = errno, raised = error == EPIPE ? SIGPIPE : SIGXFSZ;
     if (done < length && (error == EPIPE || error == EFBIG) && !sigismember(&pending, raised)) {
         sigemptyset(&fatal);

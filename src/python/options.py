@@ -59,6 +59,18 @@ class CommandLine:
         raise NotImplementedError
 
 
+def _parse_top(value: str) -> int:
+    if not (value.isdecimal() and len(value) < 10 and 1 <= int(value) <= MOST_TOP):
+        raise UsageError(f"bad --top '{value}': it must be from 1 to {MOST_TOP}")
+    return int(value)
+
+
+def _parse_fail_on(value: str) -> str:
+    if value not in GATES:
+        raise UsageError(f"bad --fail-on '{value}': it must be one of {', '.join(GATES)}")
+    return value
+
+
 class Options(CommandLine):
     def __init__(self, arguments: list[str]) -> None:
         self.outputs: dict[str, str] = {}  # by format
@@ -66,7 +78,7 @@ class Options(CommandLine):
         self.fail_on = "error"
         super().__init__("report", arguments)
         if not self.help:
-            self.settle()
+            self.assign_default_output()
 
     def take(self, word: str, rest: list[str]) -> None:
         name, equals, value = word.partition("=")
@@ -80,17 +92,13 @@ class Options(CommandLine):
             if self.outputs.setdefault(name[2:], value) != value:
                 raise UsageError(f"{name} was given twice")
         elif name == "--top":
-            if not (value.isdecimal() and len(value) < 10 and 1 <= int(value) <= MOST_TOP):
-                raise UsageError(f"bad --top '{value}': it must be from 1 to {MOST_TOP}")
-            self.top = int(value)
+            self.top = _parse_top(value)
         elif name == "--fail-on":
-            if value not in GATES:
-                raise UsageError(f"bad --fail-on '{value}': it must be one of {', '.join(GATES)}")
-            self.fail_on = value
+            self.fail_on = _parse_fail_on(value)
         else:
             self.output = value
 
-    def settle(self) -> None:
+    def assign_default_output(self) -> None:
         unnamed = [kind for kind, name in self.outputs.items() if name == STDOUT]
         if len(unnamed) > 1:
             one, other = unnamed[:2]

@@ -244,9 +244,8 @@ def flops(value: float) -> str:
     return scaled(value, "FLOP") if value else "-"
 
 
-def caveats(document: Document) -> list[str]:
-    """What is missing from the report, and why."""
-    totals, read = document["totals"], document["input"]
+def _unread_input(document: Document) -> list[str]:
+    read = document["input"]
     found = []
     if skipped := read["skipped_files"]:
         found.append(f"nothing was taken from {counted(len(skipped), 'file')}:")
@@ -261,6 +260,13 @@ def caveats(document: Document) -> list[str]:
         found.append(f"{records} in a newer format could not be read: use a newer cuwhy")
     if count := read["unknown_records"]:
         found.append(f"passed over {counted(count, 'record')} of an unknown type")
+    return found
+
+
+def caveats(document: Document) -> list[str]:
+    """What is missing from the report, and why."""
+    totals = document["totals"]
+    found = _unread_input(document)
     if count := totals["dropped"]:
         traces = totals["dropped_traces"]
         including = f", including {counted(traces, 'trace')}" if traces else ""

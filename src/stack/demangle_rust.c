@@ -260,6 +260,22 @@ static void dyn_trait(struct parser *parser)
     }
 }
 
+static void pointer_type(struct parser *parser, char tag)
+{
+    skip_tagged_number(parser, 'L');
+    show(parser, tag == 'R' ? "&" : tag == 'Q' ? "&mut " : tag == 'P' ? "*const " : "*mut ");
+    descend(parser, type);
+}
+
+static void array_or_slice(struct parser *parser, bool is_array)
+{
+    show(parser, "[");
+    descend(parser, type);
+    if (is_array)
+        skip(parser, constant);
+    show(parser, is_array ? "; _]" : "]");
+}
+
 static void type(struct parser *parser)
 {
     static const char *const basic[26] = {"i8",   "bool",  "char",  "f64", "str", "f32", "",
@@ -270,15 +286,9 @@ static void type(struct parser *parser)
     if (tag >= 'a' && tag <= 'z') {
         show(parser, basic[tag - 'a']);
     } else if (tag == 'R' || tag == 'Q' || tag == 'P' || tag == 'O') {
-        skip_tagged_number(parser, 'L');
-        show(parser, tag == 'R' ? "&" : tag == 'Q' ? "&mut " : tag == 'P' ? "*const " : "*mut ");
-        descend(parser, type);
+        pointer_type(parser, tag);
     } else if (tag == 'A' || tag == 'S') {
-        show(parser, "[");
-        descend(parser, type);
-        if (tag == 'A')
-            skip(parser, constant);
-        show(parser, tag == 'A' ? "; _]" : "]");
+        array_or_slice(parser, tag == 'A');
     } else if (tag == 'T') {
         show(parser, "(");
         list(parser, type, ", ");

@@ -86,6 +86,23 @@ def _listing(failures: list[Failure]) -> str:
     return "".join(f"{printable(line)}\n" for line in lines)
 
 
+def _explain_no_failures(found: Failures) -> None:
+    if found.bad_lines or any(why.may_hide_errors for _, why in found.problems):
+        raise UsageError("there is no failed call in the part of the input that could be read")
+    say("the input holds no failed call")
+    if found.has_flight:
+        say("a flight record holds too little to reproduce a call from; run with --log")
+
+
+def _choose(failures: list[Failure], pick: int) -> Failure:
+    if pick > len(failures):
+        raise UsageError(f"bad --pick {pick}: --list ends at number {len(failures)}")
+    failure = failures[pick - 1] if pick else _default(failures)
+    if len(failures) > 1 and not pick:
+        say(f"took failure {failures.index(failure) + 1} of {len(failures)}; see --list and --pick")
+    return failure
+
+
 def _repro(version: str, options: Options) -> int:
     inputs = find_inputs(options.inputs)
     found = Failures(inputs, say)
@@ -93,20 +110,12 @@ def _repro(version: str, options: Options) -> int:
     if not found.sources and any(why is not EMPTY for _, why in found.problems):
         raise UsageError("none of the input is a record that this release of cuwhy can read")
     if not failures:
-        if found.bad_lines or any(why.may_hide_errors for _, why in found.problems):
-            raise UsageError("there is no failed call in the part of the input that could be read")
-        say("the input holds no failed call")
-        if found.has_flight:
-            say("a flight record holds too little to reproduce a call from; run with --log")
+        _explain_no_failures(found)
         return EXIT_NOT_REPRODUCIBLE
     if options.listing:
         Output(options.output, inputs, set()).write(_listing(failures))
         return EXIT_WRITTEN
-    if options.pick > len(failures):
-        raise UsageError(f"bad --pick {options.pick}: --list ends at number {len(failures)}")
-    failure = failures[options.pick - 1] if options.pick else _default(failures)
-    if len(failures) > 1 and not options.pick:
-        say(f"took failure {failures.index(failure) + 1} of {len(failures)}; see --list and --pick")
+    failure = _choose(failures, options.pick)
     try:
         text, assumptions = program.write(failure, version)
     except NotReproducible as error:

@@ -41,6 +41,15 @@ def _query_is_safe(arguments: Arguments) -> bool:
     )
 
 
+def _query_arguments(arguments: Arguments, answers: dict[str, str]) -> dict[str, str]:
+    """The C expressions that the _bufferSize call can use, by lower-case parameter name."""
+    known = {name.lower(): it for name, it in arguments.expressions.items()}
+    known.update({work.name.lower(): "NULL" for work, _ in _workspaces(arguments)})
+    known["h_meig"] = known.get("h_meig", known.get("meig64", "NULL"))
+    known.update({name.lower(): f"&{answer}" for name, answer in answers.items()})
+    return known
+
+
 def _query(arguments: Arguments) -> list[str]:
     """Returns the variables that hold its answers."""
     query = table.functions().get(f"{arguments.function.name}_bufferSize")
@@ -50,10 +59,7 @@ def _query(arguments: Arguments) -> list[str]:
         arguments.out.assume("the workspace query does not matter: on these arguments it may crash")
         return []
     answers = {it.name: f"{'host' if 'Host' in it.name else 'device'}_size" for it in _sizes(query)}
-    known = {name.lower(): it for name, it in arguments.expressions.items()}
-    known.update({work.name.lower(): "NULL" for work, _ in _workspaces(arguments)})
-    known["h_meig"] = known.get("h_meig", known.get("meig64", "NULL"))
-    known.update({name.lower(): f"&{answer}" for name, answer in answers.items()})
+    known = _query_arguments(arguments, answers)
     if any(it.name.lower() not in known and not it.depth for it in query.parameters):
         arguments.out.assume("the workspace query does not matter: the call lacks its arguments")
         return []
