@@ -1,7 +1,7 @@
 """A table that keeps only its lowest keys.
 
-Workers see the records in different orders, and all drop the same keys. So what a kept key holds
-is whole: a process never looks killed because one worker had no room for its summary.
+Workers see the records in different orders, but all drop the same (highest) keys. So the data of a
+kept key is complete: a process never looks killed because one worker had no room for its summary.
 """
 
 from __future__ import annotations

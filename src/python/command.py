@@ -61,7 +61,7 @@ def _report(version: str, options: Options) -> int:
 
 def main(version: str, arguments: list[str]) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    gc.disable()  # records hold no cycles, and looking for some is slow
+    gc.disable()  # records have no reference cycles, and the collector is slow
     try:
         options = Options(arguments)
         if options.help:
@@ -73,6 +73,6 @@ def main(version: str, arguments: list[str]) -> int:
     except pool.WorkerLost:
         say("a process that was reading the logs has died")
     except Exception:
-        # Python's own status for this is 1, which would pass for a verdict on the logs.
+        # An uncaught exception would exit with 1, which means that the logs have errors.
         sys.excepthook(*sys.exc_info())
     return EXIT_TROUBLE

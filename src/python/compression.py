@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from lzma import LZMADecompressor
 
 FREELY_UNPACKED = 32 << 20
-SHORTEST_LINE = 64  # a shorter one is as much work, so it counts as this
+SHORTEST_LINE = 64  # a shorter line costs as much to process, so it counts as this long
 # When a decompressor meets damage, what it has unpacked in the same call is lost.
 PACKED_AT_ONCE, UNPACKED_AT_ONCE = 512, 1 << 16
 XZ_MEMORY = 80 << 20  # xz -9 needs 65 MiB
@@ -46,7 +46,7 @@ def _gzip(packed: Packed) -> Iterator[bytes]:
 def _streams(
     packed: Packed, start: Callable[[], BZ2Decompressor | LZMADecompressor]
 ) -> Iterator[bytes]:
-    """lzma.open and bz2.open would stop in silence at a later stream whose start is damaged."""
+    """Reads every stream. lzma.open and bz2.open silently stop at one with a damaged header."""
     data = b""
     while data or (data := packed.read(PACKED_AT_ONCE)):
         if not (data := data.lstrip(b"\0")):
@@ -89,7 +89,7 @@ class Format(NamedTuple):
     unpack: Callable[[Packed], Iterator[bytes]]
 
 
-# The ratios leave room for a log of one failure that repeats, which is what shrinks most.
+# The ratio limits allow for the most compressible real log: one failure, repeated.
 FORMATS = (
     Format("gzip", b"\x1f\x8b", "zcat", 200, _gzip),
     Format("xz", b"\xfd7zXZ\0", "xzcat", 2000, _xz),
@@ -121,7 +121,7 @@ def _bounded(file: io.BufferedReader, kind: Format) -> Iterator[bytes]:
 
 
 def unpacked(file: io.BufferedReader, size: int, trouble: Callable[[str], None]) -> Iterator[bytes]:
-    """In chunks of `size`, and then a shorter one that may be empty."""
+    """Yields chunks of `size` bytes, and then a shorter one, which may be empty."""
     held = bytearray()
     try:
         start = file.peek(6)

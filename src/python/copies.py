@@ -16,7 +16,7 @@ class Copies:
     def __init__(self) -> None:
         # A log's files are read one after the other, so the oldest can be forgotten.
         self.seen: OrderedDict[int, None] = OrderedDict()
-        self.sources: set[int] = set()  # those that had a copy
+        self.sources: set[int] = set()  # the files that had a duplicate
 
     def is_new(self, record: bytes, source: Source) -> bool:
         if not MARK.search(record):
@@ -30,7 +30,7 @@ class Copies:
         return True
 
     def removed_from(self, block: Block) -> Block:
-        """A copy leaves a blank line, so that the other lines keep their numbers."""
+        """Replaces each duplicate with a blank line, so that line numbers do not change."""
         if block.data.rfind(b'"kept":') < 0:  # twice as fast as searching forwards
             return block
         left = [

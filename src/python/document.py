@@ -1,4 +1,4 @@
-"""A tally, ranked and trimmed. This is what --json writes, and what the other formats show."""
+"""Sorts and truncates a Tally into the document that --json writes and other formats render."""
 
 from __future__ import annotations
 

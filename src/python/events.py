@@ -1,4 +1,4 @@
-"""Records as Chrome trace events, less the pid, which only the writer can choose."""
+"""Converts records to Chrome trace events. perfetto.py adds the pid, which must be unique."""
 
 from __future__ import annotations
 
@@ -76,7 +76,7 @@ class Events:
         self.by_process: dict[tuple[Any, ...], tuple[Origin, list[str]]] = {}
 
     def add(self, record: Record, log: int) -> None:
-        """Takes a record that has been counted, and so must not make a bad line of it."""
+        """The record is already counted, so this must not raise and turn it into a bad line."""
         try:
             event = _event(record)
         except fields.BadRecord:

@@ -1,4 +1,4 @@
-"""Takes the records out of a job's output, as launchers, runtimes and log shippers store it."""
+"""Extracts records from job output that a launcher, container runtime or log shipper stored."""
 
 from __future__ import annotations
 
@@ -16,14 +16,14 @@ OPENING_IN_TEXT = re.compile(OPENING.pattern.decode())
 COLOUR = re.compile(rb"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 # A record that another tool has written again, with its fields in another order.
 REORDERED = re.compile(rb'\{(?=.*"v" *: *[1-9])(?=.*"type" *: *")(?=.*"pid" *: *\d)')
-# Every form of a record, and of what is left of one, holds one of these.
+# Every record contains one of these, even if it is escaped or truncated.
 SIGNS = (b'"v', b"severity", b'"MESSAGE"')
 MOST_WRAPPERS = 4
 LEFT_OUT = "journalctl left its long messages out; give journalctl --all"
 
 
 def _in_strings(line: bytes, depth: int) -> Iterator[bytes]:
-    """Any field of any JSON will do, so the strings are found from the inside."""
+    """A record may be in any string of any JSON, so this decodes from where the record starts."""
     text, end = line.decode("utf-8", "surrogateescape") + '"', 0
     for found in OPENING_IN_TEXT.finditer(text):
         if found.start() < end:

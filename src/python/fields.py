@@ -1,4 +1,4 @@
-"""Takes values out of a record. Nothing from a log is kept before it has passed through here."""
+"""Validates a record's fields. Every value that the report keeps passes through here."""
 
 from __future__ import annotations
 
@@ -118,7 +118,7 @@ def is_failure(record: Record) -> bool:
 
 
 def plain_arguments(record: Record) -> dict[str, int | str]:
-    """Sizes and enums: addresses say nothing once the process has gone."""
+    """Keeps sizes and enums, and drops addresses, which mean nothing after the process exits."""
     found: dict[str, int | str] = {}
     for name, value in list(part(record, "args").items())[:32]:
         if type(value) is int and abs(value) <= LARGEST_INTEGER:
@@ -149,7 +149,7 @@ def _launch_of(call: Record) -> list[str]:
 
 
 def _described_operands(record: Record) -> list[str]:
-    """cuBLASLt's arguments are descriptors, which say nothing by themselves."""
+    """cuBLASLt's arguments are opaque descriptors, so this shows the operands instead."""
     operands = record.get("operands")
     if type(operands) is not list or not text(part(record, "call"), "fn").startswith("cublasLt"):
         return []

@@ -22,7 +22,7 @@ class GroupKey(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """The lowest is shown: the earliest of those that say most."""
+    """One finding of a group. The report shows the minimum: the earliest of the most detailed."""
 
     terse: bool
     time: float
@@ -51,7 +51,7 @@ class Group:
         self.more_hosts = False
 
     def stand_for_unlogged(self, count: int) -> None:
-        """Their record says when they were counted, and not when they happened."""
+        """A repeats record says when its findings were counted, not when they occurred."""
         self.count, self.injected, self.unlogged = count, self.injected * count, count
         self.first, self.last = math.inf, -math.inf
 
@@ -81,7 +81,7 @@ class Groups:
         self.folded = False
 
     def add(self, key: GroupKey, group: Group) -> None:
-        """With no room, the place is given up first, and then the name."""
+        """When the table is full, groups without the place, and then also without the name."""
         if key not in self.table and len(self.table) >= MOST_GROUPS:
             self.folded = True
             key = key._replace(where=OTHER)

@@ -1,4 +1,4 @@
-"""One line of a log as records."""
+"""Parses one line of a log into records."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from .fields import BadRecord, Record
 # How cuwhy starts every record. The group is the quote, as a JSON string or CSV may escape it.
 OPENING = re.compile(rb'\{ ?(\\{0,15}"|"")v\1 ?: ?\d{1,9} ?, ?\1type\1')
 LONGEST_OPENING = 96
-# What is left of an error's record. An earlier report's JSON has the same, but then "muted".
+# Matches a truncated error record, but not a JSON report, where "muted" follows.
 ERROR = re.compile(rb'"rule": ?"[\w-]+\.[\w.-]+",\s*"severity": ?"error"(?!,\s*"muted")')
 DEEPEST = 32
 TOO_DEEP = "it is nested too deeply"
@@ -61,7 +61,7 @@ def parse(line: bytes) -> Record | None:
 
 
 def _first_value(part: bytes) -> bytes:
-    text = part.decode("latin-1")  # so that an index in it is one in the bytes
+    text = part.decode("latin-1")  # so that string indexes equal byte offsets
     try:
         return part[: DECODER.raw_decode(text)[1]] if OPENING.match(part) else part
     except (ValueError, RecursionError):

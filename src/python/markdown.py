@@ -12,7 +12,7 @@ from .words import counted, printable
 
 
 def _fenced(lines: list[str]) -> list[str]:
-    """A log's text goes only here, where it can be neither markup nor a mention."""
+    """Text from a log goes only in code fences, where it cannot become markup or an @mention."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", " ".join(lines)))])
     return ["", f"{fence}text", *lines, fence]
 

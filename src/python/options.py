@@ -1,4 +1,4 @@
-"""The command line. It is read by hand so that `--html LOG` cannot take LOG for the output."""
+"""Parses the command line without argparse, so that `--html LOG` never overwrites LOG."""
 
 from __future__ import annotations
 

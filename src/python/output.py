@@ -1,4 +1,4 @@
-"""Where a format is written."""
+"""Writes one output format to a file or to stdout."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ def say(message: str) -> None:
 
 
 class Output:
-    """An existing file keeps its content until there is something to put in its place."""
+    """Does not truncate an existing file until there is new content to write."""
 
     def __init__(self, name: str, inputs: Inputs, taken: set[Identity]) -> None:
         self.name = "stdout" if name == STDOUT else name

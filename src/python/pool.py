@@ -1,4 +1,4 @@
-"""Deals blocks out to worker processes, each with a tally of its own, and merges those."""
+"""Distributes blocks to worker processes, each with its own Tally, and merges the results."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .tally import Tally
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
-MOST_WORKERS = 2  # each may fill a tally, and memory is promised for all together
+MOST_WORKERS = 2  # each may fill a Tally, and the memory limit covers them all
 BYTES_READ_ALONE = 1 << 21
 
 

@@ -149,7 +149,7 @@ class Process:
 def hosts_of_old_records(
     processes: dict[ProcessKey, Process],
 ) -> dict[ProcessKey, list[ProcessKey]]:
-    """In older logs only failures name the host: they share a pid and a log with the rest."""
+    """In older logs only failures name the host, so match other records by pid and log file."""
     found: dict[ProcessKey, list[ProcessKey]] = {}
     for key, process in processes.items():
         for log in process.logs if key[1] else ():

@@ -1,4 +1,4 @@
-"""A file's bytes as blocks of whole lines in UTF-8."""
+"""Splits a file into blocks of whole lines, in UTF-8."""
 
 from __future__ import annotations
 

@@ -55,7 +55,7 @@ class Parser:
         return self.tally
 
     def read(self, block: Block) -> Events:
-        """Each line is parsed alone, so that broken ones cannot add up to a record."""
+        """Parses each line separately, so that two broken lines cannot combine into a record."""
         events, log = Events(), block.source.log
         seen = self.tally.records_seen()
         lines: Iterable[tuple[int, bytes]]

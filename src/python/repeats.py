@@ -59,11 +59,11 @@ class Repeats:
             whole = whole or (data.split(b"\n") if line else [])
             yield index, line and whole[index]
             self.current = None
-        # Where little repeats, looking costs more than it saves.
+        # If few lines repeat, the cache costs more than it saves.
         self.resting = BLOCKS_OF_REST if misses > len(masked) * 3 // 4 else 0
 
     def learn(self, record: Record, slot: Slot) -> None:
-        """Takes the line last yielded, unless the mask hid something that matters."""
+        """Caches the line last yielded, unless masking removed a value that the report uses."""
         if not self.current:
             return
         key, time, duration = self.current

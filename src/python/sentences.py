@@ -1,4 +1,4 @@
-"""What the text and the page both say of a document. Nothing here is escaped yet."""
+"""The sentences that the text and HTML reports share. The caller must escape them."""
 
 from __future__ import annotations
 
@@ -175,7 +175,7 @@ def state(process: Document) -> str:
 
 
 def ended_badly(document: Document) -> list[Document]:
-    """The one that fell silent first comes first."""
+    """Sorted by the time of each process's last record."""
     found = (it for it in document["processes"] if it["state"] != "unknown")
     return sorted((it for it in found if it["exit_status"] != 0), key=lambda it: it["last"])
 
@@ -221,7 +221,7 @@ def shape(entry: Document) -> str:
         if name in entry and (name, entry[name]) != ("batch", 1)
     ]
     operations = entry.get("transa", "") + entry.get("transb", "")
-    # Leading dimensions are left out where they are only a size again.
+    # Omit a leading dimension that only repeats a size.
     usual = {entry.get(name) for name in ("m", "n", "k")}
     steps = [
         f"{it}={entry[it]}"

@@ -169,7 +169,7 @@ def is_misaligned(shape: Shape) -> bool:
 
 
 def padding(shape: Shape) -> dict[str, int]:
-    """The sizes that keep the call from tensor cores' best, and what each should be."""
+    """The sizes that are misaligned for tensor cores, and the padded value of each."""
     padded: dict[str, int] = {}
     for rows_name, rows, ld_name, ld, step in _conditions(shape):
         padded[rows_name] = -(-padded.get(rows_name, rows) // step) * step

@@ -1,4 +1,4 @@
-"""Turns the names on the command line into blocks of records, and accounts for every file."""
+"""Reads the files on the command line as blocks of records, and reports any that it skips."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def identity(status: os.stat_result) -> Identity:
 
 
 def _oldest_first(source: Source) -> tuple[int, bool, int]:
-    """A failed call's finding then follows it, also where a rotation came between them."""
+    """Orders rotated logs so that a finding follows its call, even across a rotation."""
     found = ROTATION.search(source.name)
     assert found  # all of it is optional
     age = int(found["age"] or 0)
@@ -103,7 +103,7 @@ class Inputs:
         for reading in sorted(self.files.values(), key=lambda it: _oldest_first(it.source)):
             for block in reading.blocks():
                 yield self.copies.removed_from(block)
-            # In a file that is no log, a long line is nothing to remark on.
+            # Do not report long lines in a file that is not a log.
             for line in reading.long_lines if reading.has_candidates or reading.is_named else ():
                 bad_line(reading.source, line, reader.TOO_LONG)
 

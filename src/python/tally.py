@@ -1,4 +1,4 @@
-"""All that is kept of the records. Its size is bounded, and two can be merged."""
+"""The aggregate of all records read. Its size is bounded, and two can be merged."""
 
 from __future__ import annotations
 

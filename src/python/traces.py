@@ -1,7 +1,7 @@
 """Successful calls, which are nearly all of a large log.
 
-They repeat. So each is only filed under its raw values, and those are checked and decoded the
-first time that they are seen.
+Most of them repeat. So they are counted by their raw values, which are validated and decoded only
+the first time that they occur.
 """
 
 from __future__ import annotations

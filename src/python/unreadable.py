@@ -36,7 +36,7 @@ def by_error(error: OSError) -> Why:
 
 
 def by_start(name: str, start: bytes) -> Why | None:
-    """For a file that is in a form that cannot be searched."""
+    """Recognizes, by its first bytes, a file format that cannot be searched for records."""
     # Checkpoints of PyTorch and NumPy are zip files too, so the name must agree.
     if start.startswith(b"PK\3\4") and name.lower().endswith(".zip"):
         return Why("it is a zip archive; unzip -p can feed it to stdin", True)

@@ -7,7 +7,7 @@ from typing import Any
 
 
 def printable(text: str) -> str:
-    """Spells out what a terminal or a browser would act on: controls, bidi marks, surrogates."""
+    """Escapes what a terminal or a browser would interpret: controls, bidi marks, surrogates."""
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

@@ -1,4 +1,4 @@
-"""Undoes what container runtimes and launchers do to a long line.
+"""Reassembles long lines that a container runtime or a launcher has split.
 
 They cut it into pieces, put a label on each, and may write other processes' pieces in between. A
 failure's record is long enough for all of them to do so.

@@ -62,7 +62,7 @@ class Arguments:
         self.function, self.record, self.out = function, record, out
         self.logged = fields.part(record, "args")
         self.expressions: dict[str, str] = {}
-        self.buffers: dict[int, Buffer] = {}  # by address, so that aliases stay so
+        self.buffers: dict[int, Buffer] = {}  # by address, so that aliased arguments stay aliased
         self.scale = precision(self.compute_name())
 
     def compute_name(self) -> str:

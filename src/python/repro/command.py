@@ -61,12 +61,12 @@ class Options(CommandLine):
 
 
 def _default(failures: list[Failure]) -> Failure:
-    """Notes include harmless probes, so the first that can be reproduced stands for them."""
+    """The first error, or else warning. Among notes, prefers one that can be reproduced."""
     for severity in ("error", "warning"):
         if found := [it for it in failures if it.severity == severity]:
             return found[0]
     lesser = sorted(failures, key=lambda it: ("note", "fixed", "muted").index(it.severity))
-    return next((it for it in lesser if not program.obstacle(it)), lesser[0])
+    return next((it for it in lesser if not program.why_not_reproducible(it)), lesser[0])
 
 
 def _title(failure: Failure) -> str:
@@ -81,8 +81,8 @@ def _listing(failures: list[Failure]) -> str:
     for number, failure in enumerate(failures, 1):
         times = f", {failure.count:,} times" if failure.count > 1 else ""
         lines.append(f"{number:3}  {_title(failure)}{times}")
-        if obstacle := program.obstacle(failure):
-            lines.append(f"       cannot be reproduced: {obstacle}")
+        if reason := program.why_not_reproducible(failure):
+            lines.append(f"       cannot be reproduced: {reason}")
     return "".join(f"{printable(line)}\n" for line in lines)
 
 
@@ -141,6 +141,6 @@ def main(version: str, arguments: list[str]) -> int:
     except UsageError as error:
         say(str(error))
     except Exception:
-        # Python's own status for this is 1, which would pass for a verdict on the log.
+        # An uncaught exception would exit with 1, which means "cannot be reproduced".
         sys.excepthook(*sys.exc_info())
     return EXIT_TROUBLE

@@ -1,4 +1,4 @@
-"""A failure as one C file."""
+"""Generates the C file that reproduces a failed call."""
 
 from __future__ import annotations
 
@@ -111,7 +111,7 @@ def _preamble(function: Function) -> list[str]:
 
 
 def _plain(text: str, pattern: str) -> str:
-    """The log's words go into a comment only where they look as they should."""
+    """Validates text from the log before it goes into a C comment."""
     return text if re.fullmatch(pattern, text, re.ASCII) else "unknown"
 
 
@@ -167,14 +167,14 @@ def _write(failure: Failure, version: str) -> tuple[str, list[str]]:
 
 
 def write(failure: Failure, version: str) -> tuple[str, list[str]]:
-    """The file, and what it assumes."""
+    """Returns the C source, and the assumptions made to write it."""
     try:
         return _write(failure, version)
     except fields.BadRecord as error:
         raise NotReproducible(f"its record is damaged: {error}") from error
 
 
-def obstacle(failure: Failure) -> str | None:
+def why_not_reproducible(failure: Failure) -> str | None:
     try:
         write(failure, "")
     except NotReproducible as error:

@@ -51,7 +51,7 @@ def _query_arguments(arguments: Arguments, answers: dict[str, str]) -> dict[str,
 
 
 def _query(arguments: Arguments) -> list[str]:
-    """Returns the variables that hold its answers."""
+    """Emits the _bufferSize call, and returns the C variables that receive the sizes."""
     query = table.functions().get(f"{arguments.function.name}_bufferSize")
     if not query:
         return []
@@ -76,7 +76,7 @@ def _query(arguments: Arguments) -> list[str]:
 
 
 def _workspace(arguments: Arguments, work: Parameter, size: Parameter, answers: list[str]) -> None:
-    """The call is told the logged size. Few routines check it, so the buffer covers both."""
+    """Passes the logged size. Few routines check it, so the buffer also fits the queried size."""
     on_host = arguments.is_on_host(work.name)
     given = min(max(arguments.number(size.name), 0), 1 << (32 if on_host else 40))
     answer = "host_size" if "Host" in size.name else "device_size"

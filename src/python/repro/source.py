@@ -1,4 +1,4 @@
-"""C text as it is put together, and the only ways in which a log's values may enter it."""
+"""Builds C source. Values from a log enter it only through the functions here."""
 
 from __future__ import annotations
 
