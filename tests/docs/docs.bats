@@ -107,10 +107,11 @@ call("cusolverDnSpotrf"); wait(); call("cublasSscal_v2", x=device([NAN]))'
     done
 }
 
-@test "a log of release 0.1.0 fits the schema, also with a field from the future" {
+@test "the records of release 0.1.0 and earlier fit the schema, also with a field from the future" {
     needs_jsonschema
-    validate <"$ROOT/tests/python/0.1.0.jsonl"
-    jq -c '.future = 1' "$ROOT/tests/python/0.1.0.jsonl" | validate
+    cat "$ROOT"/tests/release-0.1.0/rank* "$ROOT/tests/python/early.jsonl" >records
+    validate <records
+    jq -c '.future = 1' records | validate
 }
 
 @test "the schema refuses a wrong record" {

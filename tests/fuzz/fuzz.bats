@@ -93,7 +93,7 @@ call("cusolverDnXsyevdx", n=-1); call("cusolverDnSgesvdj", ldu=1); call("cusolve
     jq -c 'select(.fn // "" | test("^cu(Mem|Dev|Ctx|Mod)|Create|Set") | not)' "$LOG" flight >seeds
     calls --fix 'call("cusolverDnSgesvd", m=8, jobu="N", jobvt="N")'
     capture "$PYTHON" "$ROOT/tests/fuzz/logs.py" "$BUILD/lib/cuwhy" "$SEED" $((20 * SCALE)) \
-        seeds "$LOG" "$RELEASED"
+        seeds "$LOG" "$EARLY_LOG"
     keep fuzzed
     same "$status $err" "0 "
     ((out > 0))

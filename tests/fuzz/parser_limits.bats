@@ -144,7 +144,7 @@ print(input()[:-1] + f",\"text\":\"{chr(91) * 99}\",\"groups\":{nest}}}")' "$dep
     "$PYTHON" -c 'import gzip, sys
 for name, piece in dict(zeros=b"\0", blank=b"\n").items():
     start = gzip.compress(open(sys.argv[1], "rb").read())
-    open(name, "wb").write(start + gzip.compress(piece * 2**20) * 4000)' "$RELEASED"
+    open(name, "wb").write(start + gzip.compress(piece * 2**20) * 4000)' "$EARLY_LOG"
     for bomb in zeros blank; do
         in_150_mb report --json "$bomb"
         has "$err" "$bomb: its gzip data unpacks to more than 200 times its size; what came before"

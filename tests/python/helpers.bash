@@ -2,7 +2,8 @@
 # shellcheck source=tests/helpers.bash
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-RELEASED=$ROOT/tests/python/0.1.0.jsonl
+# A log in the oldest format: it has no ranks or modes, and only its failures name the host.
+EARLY_LOG=$ROOT/tests/python/early.jsonl
 FAILS='call("cublasSgemm_v2", lda=1)'
 
 report() { capture "$CUWHY" report "$@"; }

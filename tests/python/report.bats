@@ -3,9 +3,9 @@
 # shellcheck source=tests/python/helpers.bash
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
-@test "a log of release 0.1.0 is read whole" {
-    same "$(reported '.totals | [.processes, .errors, .failed, .fixed, .flops]' "$RELEASED")" "[3,3,3,1,32768]"
-    same "$(reported '[.input.bad_line_count, .first_failure.rank, (.processes | map([.rank, .state]))]' "$RELEASED")" \
+@test "a log without ranks, in which only failures name the host, is read whole" {
+    same "$(reported '.totals | [.processes, .errors, .failed, .fixed, .flops]' "$EARLY_LOG")" "[3,3,3,1,32768]"
+    same "$(reported '[.input.bad_line_count, .first_failure.rank, (.processes | map([.rank, .state]))]' "$EARLY_LOG")" \
         '[0,1,[[0,"exited"],[1,"exited"],[2,"exited"]]]'
 }
 

@@ -45,15 +45,15 @@ two_ranks() {
 
 @test "records are found after any amount of other output, also on a progress bar's line" {
     mkdir prose bar wrapped
-    { seq -f 'step %.0f of the job' 300000 && cat "$RELEASED"; } >prose/job.out
-    same "$(content prose)" "$(content "$RELEASED")"
-    { seq -f 'step %.0f of the job' 300000 | tr '\n' '\r' && cat "$RELEASED"; } >bar/job.out
-    same "$(reported 'del(.input)' bar)" "$(reported 'del(.input)' "$RELEASED")"
+    { seq -f 'step %.0f of the job' 300000 && cat "$EARLY_LOG"; } >prose/job.out
+    same "$(content prose)" "$(content "$EARLY_LOG")"
+    { seq -f 'step %.0f of the job' 300000 | tr '\n' '\r' && cat "$EARLY_LOG"; } >bar/job.out
+    same "$(reported 'del(.input)' bar)" "$(reported 'del(.input)' "$EARLY_LOG")"
     PYTHONPATH=$ROOT/tests/python "$PYTHON" -c 'import sys, captured
 for line in open(sys.argv[1]):
     bar = "#" * (16384 * 70 - 2) if "finding" in line else ""
-    sys.stdout.writelines(captured.docker(0, bar + line[:-1]))' "$RELEASED" >wrapped/job.out
-    same "$(content wrapped)" "$(content "$RELEASED")"
+    sys.stdout.writelines(captured.docker(0, bar + line[:-1]))' "$EARLY_LOG" >wrapped/job.out
+    same "$(content wrapped)" "$(content "$EARLY_LOG")"
 }
 
 @test "a cut record among other output is a bad line at its own number, and the other output is not" {

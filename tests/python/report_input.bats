@@ -6,27 +6,27 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 bad_lines() { reported '.input.bad_lines[] | "\(.line) \(.reason)"' "$@"; }
 
 @test "compression, CRLF, byte-order marks, blank lines and stdin give the same report" {
-    gzip <"$RELEASED" >packed
-    { head -c 5000 "$RELEASED" | gzip && tail -c +5001 "$RELEASED" | gzip; } >members
-    { head -c 5000 "$RELEASED" | xz && head -c 8 /dev/zero && tail -c +5001 "$RELEASED" | xz -9; } >two.xz
-    { head -c 5000 "$RELEASED" | bzip2 && tail -c +5001 "$RELEASED" | bzip2; } >two.bz2
-    jq -c '{pid} + .' "$RELEASED" >reordered
-    jq -cs . "$RELEASED" >array
-    sed 's/$/\r/' "$RELEASED" >crlf
-    { printf '\xef\xbb\xbf' && cat "$RELEASED"; } >marked
+    gzip <"$EARLY_LOG" >packed
+    { head -c 5000 "$EARLY_LOG" | gzip && tail -c +5001 "$EARLY_LOG" | gzip; } >members
+    { head -c 5000 "$EARLY_LOG" | xz && head -c 8 /dev/zero && tail -c +5001 "$EARLY_LOG" | xz -9; } >two.xz
+    { head -c 5000 "$EARLY_LOG" | bzip2 && tail -c +5001 "$EARLY_LOG" | bzip2; } >two.bz2
+    jq -c '{pid} + .' "$EARLY_LOG" >reordered
+    jq -cs . "$EARLY_LOG" >array
+    sed 's/$/\r/' "$EARLY_LOG" >crlf
+    { printf '\xef\xbb\xbf' && cat "$EARLY_LOG"; } >marked
     iconv -t UTF-16 crlf >little
     iconv -f UTF-8 -t UTF-16BE marked | gzip >big
-    sed 's/.*/\n  & \n\t/' "$RELEASED" >spaced
-    head -c -1 "$RELEASED" >unended
-    { head -c 3000000 /dev/zero && cat "$RELEASED"; } >truncated_by_logrotate
+    sed 's/.*/\n  & \n\t/' "$EARLY_LOG" >spaced
+    head -c -1 "$EARLY_LOG" >unended
+    { head -c 3000000 /dev/zero && cat "$EARLY_LOG"; } >truncated_by_logrotate
     local expected
-    expected=$(reported . "$RELEASED")
+    expected=$(reported . "$EARLY_LOG")
     for file in packed members two.xz two.bz2 reordered array crlf marked little big spaced unended truncated_by_logrotate; do
         mkdir "in_$file" && cp "$file" "in_$file"
         same "$file $(reported . "$file")" "$file $expected"
         same "$file $(reported . "in_$file")" "$file $expected"
     done
-    for packer in gzip xz bzip2; do same "$("$packer" <"$RELEASED" | reported . -)" "$expected"; done
+    for packer in gzip xz bzip2; do same "$("$packer" <"$EARLY_LOG" | reported . -)" "$expected"; done
 }
 
 @test "a folder gives its logs, rotated ones too, and each file counts once" {
@@ -136,11 +136,11 @@ for module in bz2, lzma:
 }
 
 @test "a Python without lzma says so, and reads the other logs" {
-    xz <"$RELEASED" >packed
+    xz <"$EARLY_LOG" >packed
     capture "$PYTHON" -c 'import sys
 sys.modules["_lzma"] = None; sys.modules.pop("lzma", None); sys.path.insert(0, sys.argv[1])
 from report.command import main
-sys.exit(main("0", sys.argv[2:]))' "$BUILD/lib/cuwhy" packed "$RELEASED"
+sys.exit(main("0", sys.argv[2:]))' "$BUILD/lib/cuwhy" packed "$EARLY_LOG"
     has "$status $out" "1 3 errors;"
     has "$out" "packed: its xz data cannot be read, as this python3 has no _lzma module"
 }
@@ -149,7 +149,7 @@ sys.exit(main("0", sys.argv[2:]))' "$BUILD/lib/cuwhy" packed "$RELEASED"
     made 'for at in range(3000): finding(at=at)' | gzip >whole
     head -c "$(($(stat -c %s whole) / 2))" whole >short
     same "$(reported '.totals.errors | . > 1000 and . < 2000' short)" true
-    cat whole "$RELEASED" >damaged
+    cat whole "$EARLY_LOG" >damaged
     report short damaged
     has "$out" "short: its gzip data is cut short"
     has "$out" "damaged: its gzip data is damaged"
@@ -194,7 +194,7 @@ trace(args=[1]); trace(status="0"); print("[" * 200000); finding(message="x" * 2
         for other in [None, True, -1, 0.5, 10**400, "\ud800", [[]], {"n": {}}] + (list(variants(inner)) if type(inner) is dict else []):
             yield {**value, name: other}
 extra = dict(phase="p", sampled=2, flops=1, duration_ns=5, host="a", rank=1)
-lines = [json.loads(line) | extra for line in open("'"$RELEASED"'") if "cuMem" not in line]
+lines = [json.loads(line) | extra for line in open("'"$EARLY_LOG"'") if "cuMem" not in line]
 lines += [json.loads(record(kind, tid=1, seq=1, fn="f", launch={"grid": [1]}, aborted=True)) for kind in ("recent", "flight")]
 for line in lines:
     line.pop("backtrace", None); line.pop("device", None)

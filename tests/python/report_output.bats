@@ -12,20 +12,20 @@ refuses() {
 
 @test "bad usage exits 2, and --help 0" {
     refuses "no log to read"
-    refuses "unknown option '--js'" --js "$RELEASED"
-    refuses "bad --fail-on 'all'" --fail-on all "$RELEASED"
-    refuses "bad --top '0'" --top=0 "$RELEASED"
-    refuses "-o needs a value" "$RELEASED" -o
-    refuses "--json and --html need a file each" --json --html "$RELEASED"
-    refuses "cannot write no/where: No such file" -o no/where "$RELEASED"
-    refuses "cannot write /dev/full: No space" -o /dev/full "$RELEASED"
-    refuses "two formats to ./both" --json=both --html=./both "$RELEASED"
+    refuses "unknown option '--js'" --js "$EARLY_LOG"
+    refuses "bad --fail-on 'all'" --fail-on all "$EARLY_LOG"
+    refuses "bad --top '0'" --top=0 "$EARLY_LOG"
+    refuses "-o needs a value" "$EARLY_LOG" -o
+    refuses "--json and --html need a file each" --json --html "$EARLY_LOG"
+    refuses "cannot write no/where: No such file" -o no/where "$EARLY_LOG"
+    refuses "cannot write /dev/full: No space" -o /dev/full "$EARLY_LOG"
+    refuses "two formats to ./both" --json=both --html=./both "$EARLY_LOG"
     report --help
     has "$status $out" "0 usage: cuwhy report"
 }
 
 @test "an input is never overwritten" {
-    mkdir logs && cp "$RELEASED" logs/log && ln logs/log twin
+    mkdir logs && cp "$EARLY_LOG" logs/log && ln logs/log twin
     refuses "will not write logs/log: it is one of the logs" -o logs/log logs
     refuses "will not write twin" --perfetto=twin logs/log
     refuses "will not write twin" --json -o twin - <logs/log
@@ -34,27 +34,27 @@ refuses() {
     echo 'an old page' >logs/page
     report --html=logs/page logs
     has "$status $(<logs/page)" "1 <!DOCTYPE html>"
-    cmp logs/log "$RELEASED"
+    cmp logs/log "$EARLY_LOG"
 }
 
 @test "several formats come from one pass, and replace what was there" {
     seq 100000 >page
-    report --json=json --html=page --perfetto=trace - <"$RELEASED"
+    report --json=json --html=page --perfetto=trace - <"$EARLY_LOG"
     has "$status $out" "1 3 errors;"
-    report "$RELEASED" --html -o again
+    report "$EARLY_LOG" --html -o again
     same "$status $out$err" "1 "
     cmp page again
     same "$(jq .format json) $(jq '.traceEvents | length > 9' trace)" "1 true"
 }
 
 @test "what was passed over goes to stderr when the text does not go to stdout" {
-    { cat "$RELEASED" && echo oops; } >log
+    { cat "$EARLY_LOG" && echo oops; } >log
     report --perfetto log
     has "$err" "cuwhy:   log:$(wc -l <log): it is not JSON"
 }
 
 @test "the page has a lane for each process, and loads nothing" {
-    report --html "$RELEASED"
+    report --html "$EARLY_LOG"
     same "$(grep -c '^<g class="calls"' <<<"$out") $(grep -o '<path class="error"' <<<"$out" | wc -l)" "3 2"
     has "$out" "<b>error[launch.cooperative-grid]</b>"
     has "$out" "default-src 'none'"
@@ -90,7 +90,7 @@ slot(record("flight", host="b")); recent(4, host="b")' >log
 [4194305,"i","in progress: cublasSgemm_v2",4000000]
 [1,"M","rank 0 on a (pid 1), app"]
 [4194305,"M","rank 1 on b (pid 1)"]'
-    report --perfetto "$RELEASED"
+    report --perfetto "$EARLY_LOG"
     same "$(jq '.traceEvents | map(.pid) | unique | length' <<<"$out")" 3
 }
 
@@ -109,14 +109,14 @@ slot(record("flight", host="b")); recent(4, host="b")' >log
     mv first "second place"
     ln -s "second place/bin/cuwhy" link
     echo 'raise SystemExit(9)' | tee json.py >report.py
-    PYTHONPATH=$WORK LD_PRELOAD=$LIBCUWHY CUWHY_LOG=$LOG CUWHY_TRACE=1 capture ./link report "$RELEASED"
+    PYTHONPATH=$WORK LD_PRELOAD=$LIBCUWHY CUWHY_LOG=$LOG CUWHY_TRACE=1 capture ./link report "$EARLY_LOG"
     has "$status $err$out" "1 3 errors;"
     same "$(find . -name __pycache__ -o -name log.jsonl)" ""
     PYTHONPATH=$WORK capture "$PYTHON" -c 'import json'
     same "$status" 9
-    capture env PATH="$WORK" ./link report "$RELEASED"
+    capture env PATH="$WORK" ./link report "$EARLY_LOG"
     has "$status $err" "127 cuwhy: report needs python3"
     rm -r "second place/lib/cuwhy"
-    capture ./link report "$RELEASED"
+    capture ./link report "$EARLY_LOG"
     has "$status $err" "125 cuwhy: cannot find"
 }

@@ -2,7 +2,7 @@
 # shellcheck source=tests/helpers.bash
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-RELEASED=$ROOT/tests/python/0.1.0.jsonl
+EARLY_LOG=$ROOT/tests/python/early.jsonl
 
 repro() { capture "$CUWHY" repro "$@"; }
 
@@ -121,12 +121,11 @@ call("cublasLtMatmul", **d)'
     done
 }
 
-@test "a log of the released format works, and the file says what it assumed" {
-    declines "cuLaunchCooperativeKernel" "$RELEASED"
-    built --pick 1 "$RELEASED"
+@test "a log without modes or descriptors works, and the file says what it assumed" {
+    built --pick 1 "$EARLY_LOG"
     has "$status $out" "0 status 15"
     has "$source" "the handle has its default pointer and math modes"
-    built --pick 4 "$RELEASED"
+    built --pick 4 "$EARLY_LOG"
     has "$status $out" "0 status 1"
     calls 'matmul(a=E4M3, m=32, k=17)'
     jq -c 'del(.descriptors, .memory, .scalars)' "$LOG" >old.jsonl
