@@ -107,7 +107,7 @@ static struct target target_of(const struct fatbin_entry *entry)
     return target;
 }
 
-/* Returns false for an impossible architecture, or if the list of targets is full. */
+/* Returns false for an invalid architecture, or if the list of targets is full. */
 static bool add_entry(image_reader *read, const void *source, uint64_t at,
                       const struct fatbin_entry *entry, struct contents *contents)
 {

@@ -1,6 +1,5 @@
-/* To explain "no kernel image is available", cuwhy must know which GPUs some code was built for,
- * and no CUDA API tells it. So this parses the headers of a fatbin, a cubin or PTX text. The image
- * may be damaged or end at an unmapped page, so every read goes through a checking callback. */
+/* To explain "no kernel image is available", cuwhy parses a fatbin, cubin or PTX for the GPUs that
+ * it was built for. The image may be damaged, so every read goes through a checked callback. */
 #pragma once
 
 #include "devcode/targets.h"

@@ -5,7 +5,6 @@
 
 enum code_kind { CODE_CUBIN, CODE_PTX, CODE_TILE_IR, CODE_LTO_IR, CODE_UNKNOWN };
 
-/* One compiled form of the code. */
 struct target {
     uint16_t sm; /* 90 for sm_90; 0 for CODE_UNKNOWN */
     char suffix; /* 'a': this GPU alone; 'f': this GPU's family; or 0 */
@@ -29,7 +28,6 @@ enum code_fit {
 bool targets_add(struct targets *targets, struct target target);
 
 enum code_fit target_fit(struct target target, int sm);
-/* Returns the best fit among the targets. */
 enum code_fit targets_fit(const struct targets *targets, int sm);
 
 /* False only where it is certain that none of them runs. */

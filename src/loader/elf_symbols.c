@@ -51,9 +51,8 @@ static struct tables read_tables(struct elf elf)
     return tables;
 }
 
-/* Symbol versioning lets an object define one name several times, so the name alone may select the
- * wrong ABI. DT_VERSYM gives each symbol an index into DT_VERDEF, with the hidden bit set on all
- * but the default version. An unversioned symbol matches any version, as it does in ld.so. */
+/* An object may define a name in several symbol versions, each with its own ABI. DT_VERSYM indexes
+ * DT_VERDEF, and hides all but the default version. An unversioned symbol matches any version. */
 static bool has_version(const struct tables *tables, uint32_t index, const char *version)
 {
     unsigned number = tables->versions ? tables->versions[index] : VER_NDX_GLOBAL;

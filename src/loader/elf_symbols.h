@@ -1,6 +1,5 @@
-/* dlsym would clear the program's dlerror and take the dynamic loader's lock, so cuwhy reads a
- * loaded object's dynamic symbol table itself. This code calls nothing in libc, so it also works
- * before libc is initialized. */
+/* dlsym would clear the program's dlerror and take the loader's lock, so cuwhy reads dynamic symbol
+ * tables itself. This code calls nothing in libc, so it works before libc is ready. */
 #pragma once
 
 #include <link.h>

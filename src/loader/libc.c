@@ -16,7 +16,7 @@ void *next_definition(_Atomic(void *) *cache, const char *name)
             found = elf_symbol((struct elf){map->l_addr, map->l_ld}, name, NULL);
         past_us |= map->l_ld == _DYNAMIC;
     }
-    /* If cuwhy was loaded by dlopen and not preloaded, libc comes before it in the list. */
+    /* If cuwhy was loaded by dlopen, libc comes before it in the list. */
     for (const struct link_map *map = _r_debug.r_map; map && !found; map = map->l_next)
         if (map->l_ld != _DYNAMIC)
             found = elf_symbol((struct elf){map->l_addr, map->l_ld}, name, NULL);

@@ -1,5 +1,5 @@
-/* Detects dlopen and dlclose without the loader's lock. Callers can then cache what they found in
- * the loaded objects, so that many failures in a row take that lock only once. */
+/* Detects dlopen and dlclose without the loader's lock, so that callers can cache what they found
+ * in the loaded objects, and repeated failures take that lock only once. */
 #pragma once
 
 #include <stdint.h>

@@ -50,7 +50,7 @@ static bool file_matches(int file, uint64_t offset, const void *bytes, size_t si
     return true;
 }
 
-/* Whether the file has the program headers and the notes that are in memory. */
+/* Compares the file's program headers and notes with those in memory. */
 static bool is_same_build(const struct object *object, const char *path)
 {
     ElfW(Ehdr) header;

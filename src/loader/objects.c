@@ -145,7 +145,6 @@ static bool has_soname(const struct object *object, void *context)
     return true;
 }
 
-/* Searches the objects by name, and caches the result until the loader epoch changes. */
 static void *cached_search(bool (*visit)(const struct object *, void *), const char *name)
 {
     static THREAD_LOCAL struct cached_lookup {

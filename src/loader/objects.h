@@ -25,7 +25,7 @@ void with_loader_lock(void (*work)(void *), void *argument);
 /* Visits objects in load order until `visit` returns true, and says whether it did. */
 bool objects_search(bool (*visit)(const struct object *object, void *context), void *context);
 
-/* Grows with every load and unload. */
+/* Increases with every load and unload. */
 uint64_t objects_changes(void);
 
 bool object_at(const void *address, struct object *object);
@@ -41,5 +41,5 @@ bool object_with_soname(const char *prefix, struct object *object);
 /* Returns the first definition in any object, for an optional library such as libpython. */
 void *loaded_symbol(const char *name);
 
-/* Another function of the library that `function` belongs to. */
+/* Looks up `name` in the library that defines `function`. */
 void *sibling_symbol(const void *function, const char *name);

@@ -6,5 +6,4 @@
 /* Whether stderr is a terminal, and neither NO_COLOR nor TERM=dumb is set. */
 bool stderr_takes_colour(void);
 
-/* Adds `lines` to `painted`, with the labels of findings in colour. */
 void add_colour(struct text *painted, const char *lines);

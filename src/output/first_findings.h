@@ -16,7 +16,7 @@ void first_findings_consider_fix(bool is_full);
 /* Without its summary, a process whose findings outlive the rest of its log would look killed. */
 void first_findings_consider_summary(void);
 
-/* Whether to keep the record that the calling thread is logging. */
+/* Whether the record that the calling thread is logging also goes to FILE.first. */
 bool first_findings_take(size_t length);
 
 void first_findings_after_fork(void);

@@ -58,8 +58,8 @@ static void publish(flight_line *line, struct text *json)
     **line = '{';
 }
 
-/* Never opens an existing file. It may be the only trace of an earlier crash, and truncating a file
- * that another process has mapped would kill that process with SIGBUS. */
+/* Never opens an existing file: it may be the only trace of a crash, or be mapped by a process that
+ * truncating it would kill. */
 static int create_file(void)
 {
     char name[PATH_MAX + 1];

@@ -6,7 +6,7 @@
 #include "decode/launch.h"
 #include "output/kernel_fields.h"
 
-/* Keeps the pointer, and does not copy the string. */
+/* Does not copy `pattern`. */
 void flight_set_file(const char *pattern);
 
 /* Call it on the private stack when flight_is_ready returns false. */

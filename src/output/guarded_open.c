@@ -12,7 +12,7 @@
 
 enum { MOST_LINKS = 40, PRIVATE = 0600, AS_FOLDER = O_PATH | O_DIRECTORY | O_CLOEXEC };
 
-/* Private errno values, above all of the kernel's. */
+/* Private errno values, higher than the kernel's. */
 enum { LINK_IN_SHARED_FOLDER = 5000, OTHER_USERS_LINK, OTHER_USERS_FILE };
 
 /* Resolves a path one component at a time with openat, so nobody can swap one after its check. */

@@ -25,7 +25,6 @@ static inline __attribute__((always_inline)) char *json_room(struct text *json, 
     return at + 2;
 }
 
-/* `bracket` is '{' or '['; json_close takes its partner. */
 static inline void json_open(struct text *json, const char *key, char bracket)
 {
     char *at = json_room(json, key, 1);

@@ -88,8 +88,7 @@ static bool reopen(void)
     return true;
 }
 
-/* Reopens the log if logrotate, another process or the user has renamed or deleted it. If that
- * fails, the old file stays in use as long as it still has a name. */
+/* Reopens a log that was renamed or deleted. If that fails, keeps the old file if it has a name. */
 static bool open_current(void)
 {
     struct stat named;

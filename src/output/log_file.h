@@ -19,7 +19,7 @@ const char *log_file_name(void);
  * may stop inside a line, and the next call must then pass the rest of that line. */
 size_t log_file_append(const char *lines, size_t length);
 
-/* Call it if the rest of a partly written line will never be passed. */
+/* Call it if the rest of a partly written line will never come. */
 void log_file_abandon_line(void);
 
 /* Whether the disk is so full that the remaining space should be kept for failures. */

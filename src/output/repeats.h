@@ -15,6 +15,5 @@ void repeats_count_again(struct repeats *repeats);
 
 /* Logs each count once a second, so that a job that is killed loses only the latest repeats. */
 void repeats_log_if_due(void);
-/* Logs the counts that have not been logged yet. */
 void repeats_finish(void);
 void repeats_after_fork(void);

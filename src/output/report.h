@@ -5,7 +5,6 @@
 #include "output/records.h"
 #include "output/repeats.h"
 
-/* Where a finding was counted. */
 struct counted {
     struct repeats *repeats; /* NULL where it was logged */
     struct notice *notice;   /* NULL where it is not for the terminal */

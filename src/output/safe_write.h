@@ -8,7 +8,7 @@
 /* Returns the number of bytes written. After a short write, errno gives the reason. */
 size_t safe_write(int descriptor, const char *bytes, size_t length);
 
-/* The longest run of whole lines within `limit`, or else the first line. */
+/* The length of the whole lines that fit in `limit`, or else of the first line. */
 size_t whole_lines(const char *bytes, size_t length, size_t limit);
 
 void stderr_write(const struct text *lines);

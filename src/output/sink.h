@@ -15,14 +15,13 @@ void sink_name_log(void);
 void sink_log(const struct text *lines, enum record_kind kind);
 
 bool sink_has_backlog(void);
-/* Returns whether any of the backlog was written. */
+/* Returns whether it wrote any of the backlog. */
 bool sink_retry(void);
 
 /* At exit: waits a bounded time for a reader that is catching up, and drops the rest. */
 void sink_finish(void);
 
-/* Process exit would cut another thread's write short. So after this call, other threads wait for
- * the exit instead of writing, up to a timeout. */
+/* Exit would cut other threads' writes short, so from now on they wait for it, up to a timeout. */
 void sink_close(void);
 
 void sink_count_drop(enum record_kind kind);

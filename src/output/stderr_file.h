@@ -1,5 +1,4 @@
-/* If the program closes stderr, the next file that it opens gets descriptor 2. cuwhy must not write
- * into that file, so it tracks whether descriptor 2 is still meant for messages. */
+/* If the program closes stderr, its next file gets descriptor 2. cuwhy must not write into that. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,3 @@
-/* A process's totals, and its last line on the terminal. */
 #pragma once
 
 #include "util/text.h"

@@ -9,7 +9,6 @@ struct textfile {
     const char *family;
 };
 
-/* Adds name="value", escaped, to a list of labels. */
 void textfile_label(struct text *labels, const char *name, const char *value);
 
 /* A counter where the name ends in _total, and otherwise a gauge. */

@@ -1,5 +1,4 @@
-/* A backtrace holds only return addresses, which are cheap to collect. cuwhy symbolizes them later,
- * and only if it prints or logs them. */
+/* Taking return addresses is cheap. cuwhy symbolizes them only when it prints or logs them. */
 #pragma once
 
 #include "stack/python.h"

@@ -267,15 +267,6 @@ static void pointer_type(struct parser *parser, char tag)
     descend(parser, type);
 }
 
-static void array_or_slice(struct parser *parser, bool is_array)
-{
-    show(parser, "[");
-    descend(parser, type);
-    if (is_array)
-        skip(parser, constant);
-    show(parser, is_array ? "; _]" : "]");
-}
-
 static void type(struct parser *parser)
 {
     static const char *const basic[26] = {"i8",   "bool",  "char",  "f64", "str", "f32", "",
@@ -288,7 +279,11 @@ static void type(struct parser *parser)
     } else if (tag == 'R' || tag == 'Q' || tag == 'P' || tag == 'O') {
         pointer_type(parser, tag);
     } else if (tag == 'A' || tag == 'S') {
-        array_or_slice(parser, tag == 'A');
+        show(parser, "[");
+        descend(parser, type);
+        if (tag == 'A')
+            skip(parser, constant);
+        show(parser, tag == 'A' ? "; _]" : "]");
     } else if (tag == 'T') {
         show(parser, "(");
         list(parser, type, ", ");

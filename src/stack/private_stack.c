@@ -67,8 +67,7 @@ static COLD bool run_on_reserve(void (*work)(void *), void *argument)
     return true;
 }
 
-/* A stack that a longjmp left. The signal handler was still running on it during the cleanup, so
- * the thread's next call frees it. */
+/* A stack that a longjmp left. The handler was still running on it, so the next call frees it. */
 static THREAD_LOCAL char *abandoned;
 
 struct run {

@@ -8,5 +8,5 @@
  * running it if no stack can be mapped and the reserve stack stays busy. */
 bool on_private_stack(unsigned signals, void (*work)(void *), void *argument);
 
-/* For ThreadSanitizer, which would report a race when two threads use the same stack in turn. */
+/* For ThreadSanitizer, which would report a race when two threads use one stack in turn. */
 void private_stacks_never_reuse(void);

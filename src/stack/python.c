@@ -97,7 +97,7 @@ static int64_t bytecode_position(struct walk *walk, const char *frame, const cha
     return python_pointer(memory, instruction) - bytecode;
 }
 
-/* False where the walk must end. */
+/* Returns false if the walk must end. */
 static bool add_frame(struct walk *walk, const char *frame, const void *code_type)
 {
     const struct python_layout *layout = walk->layout;

@@ -21,8 +21,7 @@ struct python_stack {
     char names[PYTHON_NAME_BYTES]; /* UTF-8 */
 };
 
-/* Leaves `stack` empty if the thread runs no Python, or an unknown version. `callers` are the
- * return addresses on the thread's stack. */
+/* Leaves `stack` empty if the thread runs no known Python. `callers` are its return addresses. */
 void python_stack_take(void *const *callers, unsigned count, struct python_stack *stack);
 
 /* Hashes each frame's code object and instruction, which is far cheaper than names and lines. */

@@ -1,10 +1,9 @@
-/* The offsets of the struct members that a traceback needs, in CPython 3.8 to 3.14. */
+/* Byte offsets of what a traceback needs in CPython 3.8 to 3.14, named by struct and member. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Byte offsets, named after the structure and its member. */
 struct python_layout {
     uint8_t minor;
     uint8_t string_kind_bit;

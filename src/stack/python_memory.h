@@ -18,7 +18,7 @@ struct python_memory {
 
 void python_memory_open(struct python_memory *memory, bool guarded);
 
-/* Gives zeros, and sets `failed`, for what cannot be read. */
+/* If the memory cannot be read, stores zeros and sets `failed`. */
 void python_read_guarded(struct python_memory *memory, void *to, const char *from, size_t size);
 
 static inline void python_read(struct python_memory *memory, void *to, const char *from,

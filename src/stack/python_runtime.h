@@ -10,5 +10,4 @@ struct python_thread {
     bool may_be_freed; /* while it is read: Py_Finalize frees the state of daemon threads */
 };
 
-/* `callers` are the return addresses on its stack. */
 bool python_this_thread(void *const *callers, unsigned count, struct python_thread *thread);

@@ -83,7 +83,7 @@ static void add_symbol(void *context, uintptr_t address, const char *name, uintp
     ((struct lookup *)context)->symbol = name;
 }
 
-/* The strings in `lookup` belong to a reader, and stay valid because readers are never freed. */
+/* The strings in `lookup` stay valid, because they belong to a reader, which is never freed. */
 static void look_up(const struct object *object, uintptr_t instruction, struct lookup *lookup)
 {
     if (!lock_take(&lock))

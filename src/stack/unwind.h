@@ -1,4 +1,4 @@
-/* The return addresses on the calling thread's stack, innermost first. Returns how many. */
+/* Stores the calling thread's return addresses, innermost first, and returns how many. */
 #pragma once
 
 unsigned unwind(void **addresses, unsigned limit);

@@ -8,8 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Its pid half is 0, which no process has, so the next thread takes the lock over as after a
- * fork. */
+/* No process has pid 0, so the next thread takes the lock over, as it would after a fork. */
 enum { ABANDONED = UINT32_MAX };
 enum { NESTING_LIMIT = 16 };
 

@@ -5,7 +5,7 @@
 /* Expands %p, %h, %r, %q{VAR} and %%. False, with the reason in `problem`, for anything else. */
 bool log_path_expand(const char *pattern, struct text *path, struct text *problem);
 
-/* The rank that a launcher gave this process, or -1. */
+/* Returns the rank that a launcher gave this process, or -1. */
 long process_rank(void);
 
 struct phrase host_name(void);

@@ -6,7 +6,6 @@
 
 enum { RESERVE_PIECE_BYTES = 32 << 10 };
 
-/* Returns zeroed memory, or NULL. Small requests fall back on a static reserve, because CUDA calls
- * often fail when memory has run out. */
+/* Returns zeroed memory, or NULL. If memory has run out, small requests use a static reserve. */
 void *pages_get(size_t size);
 void pages_free(void *pages, size_t size);

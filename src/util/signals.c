@@ -49,8 +49,7 @@ bool is_inside_with_cleanup(void)
     return inside;
 }
 
-/* To suspend threads, Boehm GC uses SIGPWR and SIGXCPU, Mono and D use real-time signals, and older
- * D uses SIGUSR1 and SIGUSR2. */
+/* Boehm GC uses SIGPWR and SIGXCPU, Mono and D real-time signals, and older D SIGUSR1 and 2. */
 static unsigned kind_of(int signal)
 {
     switch (signal) {

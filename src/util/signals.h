@@ -24,6 +24,5 @@ enum signal_kinds {
     INTERRUPT_SIGNALS = 2,
 };
 
-/* Adds to the calling thread's mask. `before` is for signals_restore. */
 void signals_block(unsigned kinds, sigset_t *before);
 void signals_restore(const sigset_t *before);

@@ -58,7 +58,7 @@ struct character {
     bool printable; /* valid, and nothing that a terminal or an editor would act on */
 };
 
-/* The first character of a string that is not empty. */
+/* Decodes the first UTF-8 character of a non-empty string. */
 struct character character_at(const char *string);
 
 /* A short string by value, so that it can be made inside an argument list. */

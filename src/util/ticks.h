@@ -1,4 +1,3 @@
-/* Reads the CPU's timestamp counter. */
 #pragma once
 
 #include <stdint.h>
