@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from clang.cindex import Cursor, CursorKind
-from read_headers import API, SOURCES, Enums, include_folders, parse, read_root
+from read_headers import API, Enums, include_folders, parse, read_root, sources_in
 
 Facts = dict[tuple[str, str], str]
 
@@ -57,7 +57,7 @@ def facts_of(root: Path, newest: Path, used: set[str]) -> Facts:
     for name, values in enums.items():
         facts |= {("enum-name", f"{name}={value}"): constant for value, constant in values.items()}
     logged = {constant for values in enums.values() for constant in values.values()}
-    for source in SOURCES:
+    for source in sources_in(root):
         for cursor in parse(source, include_folders(root, newest)):
             if cursor.kind == CursorKind.ENUM_DECL:
                 constants = {each.spelling: each.enum_value for each in cursor.get_children()}

@@ -5,6 +5,7 @@
 
 A root is a toolkit, or a folder of NVIDIA's unpacked wheels of one CUDA generation. Where roots
 disagree on a name the first wins; where they disagree on how arguments are passed, this fails.
+Each library's src/libs/*/headers.ini names its headers and functions.
 
 The two tables of enums keep what they hold, and gain what the roots add. With --enums-only the
 signatures stay as they are, and a root needs only headers, of the runtime and one library or both.
@@ -17,6 +18,7 @@ import sys
 from argparse import ArgumentParser
 from collections import defaultdict
 from collections.abc import Iterator
+from configparser import ConfigParser
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
@@ -26,48 +28,30 @@ from clang.cindex import Cursor, CursorKind, Diagnostic, Index, TranslationUnit,
 
 API = Path(__file__).resolve().parent.parent / "src" / "api"
 
-WATCHED_DRIVER_CALLS = (
-    r"cu(GetProcAddress|LaunchKernel(Ex)?|LaunchCooperativeKernel(MultiDevice)?|Launch(Grid(Async)?)?"
-    r"|ModuleLoad(Data(Ex)?|FatBinary)?|ModuleGet(Function|Global)|FuncLoad"
-    r"|LibraryLoad(Data|FromFile)|LibraryGet(Kernel|Module|Global)|KernelGetFunction"
-    r"|(Func|Kernel)SetAttribute|(Ctx|Stream|Event)Synchronize|(Stream|Event)Query"
-    r"|Memcpy\w*|Memset\w*|MemAlloc\w*|MemHostAlloc|MemCreate|MemFree(Async)?"
-    r"|DevicePrimaryCtx(Retain|Release|Reset)|CtxDestroy"
-    r"|Stream(BeginCapture(ToGraph)?|EndCapture)"
-    r"|GraphInstantiate(WithFlags|WithParams)?|GraphLaunch)"
-)
-WATCHED_RUNTIME_CALLS = (
-    r"(__)?cuda(LaunchKernel(ExC)?|LaunchCooperativeKernel(MultiDevice)?|GraphLaunch)"
-)
-ABI_SUFFIX = r"(_v\d)?(_ptsz|_ptds)?"
-
 
 @dataclass(frozen=True)
 class Source:
+    """A section of a library's headers.ini, whose name begins with the library's."""
+
     library: str
-    headers: tuple[str, ...]
-    names: str
-    flags: tuple[str, ...] = ()
+    headers: str
+    functions: str  # a regular expression, in which spaces and line breaks mean nothing
+    flags: str = ""
+    declarations: str = ""  # what the headers lack
+    version_header: str = ""  # with one, enums.def records which releases have each constant
+    part_of: str = ""  # the library whose version it has
+
+    def wraps(self, name: str) -> bool:
+        return bool(re.fullmatch(self.functions, name, re.VERBOSE))
 
 
-SOURCES = (
-    Source("cublas", ("cublasXt.h",), r"cublas\w+"),
-    Source("cublas", ("cublas.h",), r"cublas\w+"),
-    Source("cublasLt", ("cublasLt.h",), r"cublasLt\w+"),
-    Source(
-        "cusolver",
-        ("cusolverDn.h", "cusolverSp.h", "cusolverSp_LOWLEVEL_PREVIEW.h", "cusolverRf.h"),
-        r"cusolver\w+",
-    ),
-    Source("cudart", ("cuda_runtime_api.h",), WATCHED_RUNTIME_CALLS),
-    Source(
-        "cuda", ("cuda.h",), WATCHED_DRIVER_CALLS + ABI_SUFFIX, ("-D__CUDA_API_VERSION_INTERNAL",)
-    ),
-)
+def read_sources() -> list[Source]:
+    files = ConfigParser()
+    files.read(sorted(API.parent.glob("libs/*/headers.ini")))
+    return [Source(name.split()[0], **files[name]) for name in files.sections()]
 
-# nvcc's <<<>>> calls this from CUDA 13 on; only the compiler's own headers declare it.
-NVCC_LAUNCH = """extern "C" cudaError_t __cudaLaunchKernel(void *func, dim3 gridDim, dim3 blockDim,
-    void **args, size_t sharedMem, cudaStream_t stream);"""
+
+SOURCES = read_sources()
 
 SCALARS = {
     TypeKind.VOID: "void",
@@ -94,9 +78,12 @@ RECORDS = {
 POINTERS = (TypeKind.POINTER, TypeKind.INCOMPLETEARRAY, TypeKind.CONSTANTARRAY)
 ENUM_NAMES = {"cudaError_enum": "CUresult", "cudaError": "cudaError_t"}
 
-# Where each library's version is defined. cuBLASLt has cuBLAS's.
-VERSION_HEADERS = {"CUBLAS": "cublas_api.h", "CUSOLVER": "cusolver_common.h"}
-FAMILIES = {"cublas": "CUBLAS", "cublasLt": "CUBLAS", "cusolver": "CUSOLVER"}
+VERSION_HEADERS = {it.library.upper(): it.version_header for it in SOURCES if it.version_header}
+FAMILIES = {
+    source.library: family
+    for source in SOURCES
+    if (family := (source.part_of or source.library).upper()) in VERSION_HEADERS
+}
 
 Enums = dict[str, dict[int, str]]
 Version = tuple[int, ...]
@@ -166,16 +153,21 @@ def include_folders(root: Path, newest: Path) -> tuple[Path, ...]:
 @cache
 def parse(source: Source, includes: tuple[Path, ...]) -> list[Cursor]:
     builtin = subprocess.check_output(["gcc", "-print-file-name=include"], text=True).strip()
-    text = "".join(f"#include <{header}>\n" for header in source.headers)
-    if source.library == "cudart":
-        text += NVCC_LAUNCH
-    flags = ["-w", "-isystem", builtin, *(f"-I{path}" for path in includes), *source.flags]
+    text = "".join(f"#include <{header}>\n" for header in source.headers.split())
+    text += source.declarations
+    flags = ["-w", "-isystem", builtin, *(f"-I{path}" for path in includes), *source.flags.split()]
     options = TranslationUnit.PARSE_SKIP_FUNCTION_BODIES
     unit = Index.create().parse("api.cpp", flags, [("api.cpp", text)], options)
     for problem in unit.diagnostics:
         if problem.severity >= Diagnostic.Error:
             sys.exit(str(problem))
     return list(declarations(unit.cursor))
+
+
+def sources_in(root: Path) -> list[Source]:
+    """A root may lack a library, whose rows then come from the other roots."""
+    folders = include_folders(root, root)
+    return [it for it in SOURCES if any((each / it.headers.split()[0]).exists() for each in folders)]
 
 
 def exported(root: Path, library: str) -> set[str]:
@@ -208,10 +200,10 @@ def read_root(root: Path, newest: Path, enums: Enums) -> Iterator[list[str]]:
             described[kind.spelling] = describe(kind, enums)
         return described[kind.spelling]
 
-    for source in SOURCES:
+    for source in sources_in(root):
         symbols = None if source.library == "cuda" else exported(root, source.library)
         for function in parse(source, includes):
-            if not (re.fullmatch(source.names, function.spelling) and is_c_function(function)):
+            if not (source.wraps(function.spelling) and is_c_function(function)):
                 continue
             types = [describe_once(function.result_type)] + [
                 f"{argument.spelling or f'arg{position}'}:{describe_once(argument.type)}"
@@ -231,13 +223,25 @@ def passing(row: list[str]) -> list[str]:
     return [kind if kind in ("f32", "f64", "c32", "c64", "dim3") else "word" for kind in types]
 
 
+def with_traits(row: list[str], committed: dict[str, str]) -> list[str]:
+    """Column 3 is kept by hand, but for `since`. A new function gets the role `other`."""
+    library, name, since, *types = row
+    per_thread = ",per_thread_stream" if name.endswith(("_ptsz", "_ptds")) else ""
+    given = committed.get(name, "other" + per_thread).split(",")
+    traits = [trait for trait in given if not trait.startswith("since=")]
+    settings = 1 + sum("=" in trait for trait in traits)
+    traits[settings:settings] = [f"since={since}"] if since != "0" else []
+    return [library, name, ",".join(traits), *types]
+
+
 def read_signatures(roots: list[Path]) -> list[list[str]]:
     rows: dict[str, list[str]] = {}
     for root in roots:
         for row in read_root(root, roots[0], {}):
             if passing(kept := rows.setdefault(row[1], row)) != passing(row):
                 sys.exit(f"{row[1]} differs in {root}:\n{kept}\n{row}")
-    return [rows[name] for name in sorted(rows)]
+    committed = {row[1]: row[2] for row in committed_rows("signatures.txt")}
+    return [with_traits(rows[name], committed) for name in sorted(rows)]
 
 
 def committed_rows(table: str) -> list[list[str]]:
@@ -255,7 +259,7 @@ def enums_used(source: Source, includes: tuple[Path, ...], functions: set[str]) 
     enums: Enums = {}
     seen = set()
     for function in parse(source, includes):
-        if function.spelling in functions and re.fullmatch(source.names, function.spelling):
+        if function.spelling in functions and source.wraps(function.spelling):
             for kind in (function.result_type, *(each.type for each in function.get_arguments())):
                 if kind.spelling not in seen and kind.get_canonical().kind == TypeKind.ENUM:
                     note_enum(kind.get_canonical(), enums)
@@ -272,7 +276,7 @@ def committed_releases(family: str, enums: Enums) -> dict[Version, Values]:
     versions: list[Version] = []
     spans: dict[str, list[tuple[Version, Version]]] = defaultdict(list)
     text = (API / "enums.def").read_text()
-    for constant, rest in re.findall(rf"^\w+\({family}, (?:(\w+), )?(V.*)", text, re.M):
+    for constant, rest in re.findall(rf"^\w+\({family}, (?:(\w+), )?(RELEASE.*)", text, re.M):
         numbers = tuple(map(int, re.findall(r"\d+", rest)))
         if constant:
             spans[constant].append((numbers[:3], numbers[3:]))
@@ -292,7 +296,7 @@ def committed_releases(family: str, enums: Enums) -> dict[Version, Values]:
 def add_root(
     root: Path, newest: Path, functions: set[str], enums: Enums, releases: Releases
 ) -> None:
-    for source in SOURCES:
+    for source in sources_in(root):
         family = FAMILIES.get(source.library)
         version = version_in(root, family) if family else None
         if family and not version:
@@ -313,18 +317,19 @@ def describe_releases(
     family: str, read: dict[Version, Values], enums: Enums, taken: set[str]
 ) -> Iterator[str]:
     versions = sorted(read)
-    yield from (f"RELEASE({family}, V{version})" for version in versions)
+    yield from (f"READ({family}, RELEASE{version})" for version in versions)
     for name, value in sorted(each for each in set().union(*read.values()) if each[0] in taken):
         marked = [((name, value) in read[version], version) for version in versions]
         for present, group in groupby(marked, key=lambda pair: pair[0]):
             run = [version for _, version in group]
             if present and run != versions:
-                yield f"ONLY({family}, {enums[name][value]}, V{run[0]}, V{run[-1]})"
+                yield f"ONLY({family}, {enums[name][value]}, RELEASE{run[0]}, RELEASE{run[-1]})"
 
 
 def write_rows(path: Path, rows: list[list[str]]) -> None:
-    origin = "# Written by scripts/read_headers.py; docs/architecture.md describes the columns.\n"
-    path.write_text(origin + "".join(" ".join(row) + "\n" for row in rows))
+    heading = (API / path.name).read_text().splitlines()[0]
+    path.write_text("".join(" ".join(row) + "
+" for row in [[heading], *rows]))
 
 
 def main(roots: list[Path], output: Path, enums_only: bool) -> None:
@@ -344,7 +349,7 @@ def main(roots: list[Path], output: Path, enums_only: bool) -> None:
             for value, constant in sorted(enums[name].items())
         ],
     )
-    rows = ["/* Written by scripts/read_headers.py; choices.c describes the rows. */"]
+    rows = ["/* Written by scripts/read_headers.py; enum_arguments.c describes the rows. */"]
     for family, read in releases.items():
         rows += describe_releases(family, read, enums, enums_taken(signatures, family))
     (output / "enums.def").write_text("".join(f"{row}\n" for row in rows))

@@ -1,4 +1,5 @@
 OBJ := $(BUILD)/obj
+GENERATED := $(OBJ)/generated
 
 # NAME.PROCESSOR.S and NAME.PROCESSOR.c are built only for that processor.
 PROCESSOR := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
@@ -6,7 +7,8 @@ FOREIGN_SOURCES := $(foreach other,$(filter-out $(PROCESSOR),x86_64 aarch64),%.$
 sources_of = $(filter-out $(FOREIGN_SOURCES),$(wildcard $(foreach layer,$1,src/$(layer)/*.[cS])))
 objects_of = $(patsubst src/%,$(OBJ)/%.o,$(call sources_of,$1))
 
-LOWER_LAYERS := rules rewrite output decode state devcode stack loader api util
+LOWER_LAYERS := $(patsubst src/%/,%,$(wildcard src/libs/*/)) diagnose repair output state \
+	devcode stack loader api util
 PRELOAD_OBJECTS := $(call objects_of,interpose pipeline)
 CLI_OBJECTS := $(call objects_of,cli)
 LOWER_OBJECTS := $(call objects_of,$(LOWER_LAYERS)) $(OBJ)/table.o
@@ -15,7 +17,7 @@ LIBBACKTRACE = $(shell $(CC) -print-file-name=libbacktrace.a)
 # LLVM's, from 15 on, which scripts/setup gets. With `LIBUNWIND=`, GCC's unwinder serves.
 LIBUNWIND ?= $(wildcard .deps/libunwind/$(PROCESSOR)/libunwind.a)
 UNWINDER = $(if $(LIBUNWIND),$(OBJ)/libunwind.a)
-SOURCE_FLAGS = $(C_DIALECT) -iquote src -Iinclude -isystem $(OBJ) -DCUWHY_VERSION='"$(VERSION)"'
+SOURCE_FLAGS = $(C_DIALECT) -iquote src -iquote $(GENERATED) -Iinclude -isystem $(OBJ) -DCUWHY_VERSION='"$(VERSION)"'
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) \
 	-fPIC -fsigned-char -fvisibility=hidden -fasynchronous-unwind-tables -MMD -MP -c -o $@ $<
 
@@ -25,10 +27,10 @@ PRIVATE_LIBRARIES := $(OBJ)/libbacktrace.a -l:libsupc++.a $(or $(UNWINDER),-l:li
 SYSTEM_LIBRARIES := -ldl -pthread
 
 $(BUILD)/lib/libcuwhy.so: $(PRELOAD_OBJECTS) $(LOWER_OBJECTS) $(OBJ)/libbacktrace.a \
-		src/interpose/versions.map
+		$(OBJ)/versions.map
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) $(PRIVATE_LIBRARIES) \
-		-Wl,-soname,libcuwhy.so,--version-script=src/interpose/versions.map \
+		-Wl,-soname,libcuwhy.so,--version-script=$(OBJ)/versions.map \
 		-Wl,-z,defs,-z,now,-z,nodelete $(SYSTEM_LIBRARIES)
 
 $(OBJ)/liblower.a: $(LOWER_OBJECTS)
@@ -54,18 +56,20 @@ $(OBJ)/%.o: src/% | cuda-headers
 	@mkdir -p $(@D)
 	$(COMPILE)
 
-$(OBJ)/table.o: $(OBJ)/table.c
+$(OBJ)/table.o: $(OBJ)/table.c | cuda-headers
 	$(COMPILE)
 
-API_TABLES := src/api/expand.awk src/api/enums.txt src/api/signatures.txt
+API_TABLES := src/api/expand.awk src/libs/libraries.txt src/api/enums.txt src/api/signatures.txt
 
-$(OBJ)/table.c $(OBJ)/exports.inc: $(API_TABLES)
+$(OBJ)/table.c $(OBJ)/exports.inc $(OBJ)/versions.map $(GENERATED)/sizes.h: $(API_TABLES)
 	@mkdir -p $(@D)
 	awk -v part=$(basename $(@F)) -v processor=$(PROCESSOR) -f $^ > $@
 
 $(OBJ)/interpose/trampoline.$(PROCESSOR).S.o: $(OBJ)/exports.inc
 
-PAGES := $(sort $(wildcard src/rules/pages/*.md))
+# In the order of their names, whichever folder they are in.
+PAGE_FILES := $(wildcard src/diagnose/pages/*.md src/libs/*/*.md)
+PAGES := $(foreach name,$(sort $(notdir $(PAGE_FILES))),$(filter %/$(name),$(PAGE_FILES)))
 
 AS_C_STRING = sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/'
 
@@ -75,11 +79,11 @@ $(OBJ)/pages.inc: $(PAGES)
 
 $(OBJ)/cli/explain.c.o: $(OBJ)/pages.inc
 
-$(OBJ)/kernels.inc: $(sort $(wildcard src/rewrite/kernels/*.ptx))
+$(OBJ)/kernels.inc: $(sort $(wildcard src/repair/kernels/*.ptx))
 	@mkdir -p $(@D)
 	$(AS_C_STRING) $^ > $@
 
-$(OBJ)/rewrite/copy.c.o: $(OBJ)/kernels.inc
+$(OBJ)/repair/copy.c.o: $(OBJ)/kernels.inc
 
 docs/rules.md: $(BUILD)/bin/cuwhy
 	$< explain --all > $@
@@ -107,7 +111,7 @@ $(OBJ)/backtrace.h:
 $(OBJ)/stack/symbols.c.o: $(OBJ)/backtrace.h
 
 .PHONY: cuda-headers
-cuda-headers:
+cuda-headers: $(GENERATED)/sizes.h
 	@test -n "$(CUDA_ROOT)" || { echo "No CUDA 12.4 or later was found. Name a toolkit with" \
 		"CUDA_HOME=DIR, or run 'make setup' to get the headers from NVIDIA's wheels."; exit 1; } >&2
 

@@ -1,7 +1,7 @@
 /* One call of a wrapped function, and its arguments by name. */
 #pragma once
 
-#include "api/roles.h"
+#include "api/table.h"
 #include "util/text.h"
 
 #include <string.h>

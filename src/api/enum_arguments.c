@@ -4,27 +4,25 @@
 #include "api/types.h"
 #include "util/names.h"
 
-/* enums.def has a RELEASE for each set of headers that was read, oldest first. An ONLY gives the
+/* enums.def has a READ for each set of headers that was read, oldest first. An ONLY gives the
  * first and the last of those that have a constant. A constant with no ONLY is in them all. */
-#define V(major, minor, patch) ((major)*1000000LL + (minor)*1000LL + (patch))
-
 static const struct {
     enum library library;
-    int version;
+    int64_t version;
 } releases[] = {
-#define RELEASE(library, version) {LIBRARY_##library, version},
+#define READ(library, version) {LIBRARY_##library, version},
 #define ONLY(library, constant, first, last)
 #include "api/enums.def"
-#undef RELEASE
+#undef READ
 #undef ONLY
 };
 
 static const struct {
     enum library library;
-    int first, last;
+    int64_t first, last;
     char constant[API_NAME_LIMIT]; /* not a pointer, which the loader would have to relocate */
 } spans[] = {
-#define RELEASE(library, version)
+#define READ(library, version)
 #define ONLY(library, constant, first, last) {LIBRARY_##library, first, last, #constant},
 #include "api/enums.def"
 };
@@ -38,14 +36,15 @@ bool enum_is_valid(uint8_t enumeration, int64_t value)
 
 bool enum_grows(uint8_t enumeration)
 {
-    const uint8_t complete[] = {
-        enum_cublasOperation_t,  enum_cublasFillMode_t,     enum_cublasDiagType_t,
-        enum_cublasSideMode_t,   enum_cusolverEigMode_t,    enum_cusolverEigType_t,
-        enum_cusolverEigRange_t, enum_cusolverDirectMode_t, enum_cusolverStorevMode_t};
-    return !memchr(complete, enumeration, sizeof complete);
+    for (enum library library = 0; library < LIBRARY_COUNT; library++) {
+        const struct library_descriptor *owner = libraries[library];
+        if (memchr(owner->closed_enums, enumeration, sizeof owner->closed_enums))
+            return false;
+    }
+    return true;
 }
 
-static bool headers_have(enum library library, int version, const char *constant)
+static bool headers_have(enum library library, int64_t version, const char *constant)
 {
     bool in_all = constant;
     for (size_t i = 0; constant && i < COUNT(spans); i++) {
@@ -58,11 +57,10 @@ static bool headers_have(enum library library, int version, const char *constant
     return in_all;
 }
 
-/* The values of these enums are flags, which may be combined. */
-static bool flags_are_known(enum library library, int version, uint8_t enumeration, int64_t value)
+static bool flags_are_known(enum library library, int64_t version, uint8_t enumeration,
+                            int64_t value)
 {
-    if (enumeration != enum_cublasMath_t && enumeration != enum_cusolverMathMode_t &&
-        enumeration != enum_cudaEmulationSpecialValuesSupport_t)
+    if (!memchr(libraries[library]->flag_enums, enumeration, sizeof libraries[library]->flag_enums))
         return false;
     for (int64_t flag = 1; flag <= INT32_MAX; flag *= 2)
         if (headers_have(library, version, enum_name(enumeration, flag)))
@@ -74,13 +72,14 @@ bool enum_is_invalid(uint8_t enumeration, int64_t value, struct library_version 
 {
     if (!enum_grows(enumeration))
         return !enum_is_valid(enumeration, value);
-    enum library library = version.library == LIBRARY_CUBLASLT ? LIBRARY_CUBLAS : version.library;
-    int64_t loaded = V(version.major, version.minor, version.patch);
+    const struct library_descriptor *own = libraries[version.library];
+    int64_t loaded = version.number;
     const char *constant = enum_name(enumeration, value);
     bool had_before = false;
-    for (size_t i = 0; version.major && i < COUNT(releases); i++) {
-        int read = releases[i].version;
-        if (releases[i].library != library)
+    for (size_t i = 0; loaded && i < COUNT(releases); i++) {
+        int64_t read = releases[i].version;
+        enum library library = releases[i].library;
+        if (libraries[library] != (own->part_of ? own->part_of : own))
             continue;
         bool has = headers_have(library, read, constant) ||
                    flags_are_known(library, read, enumeration, value);

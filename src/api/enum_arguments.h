@@ -3,10 +3,9 @@
 
 #include "api/call.h"
 
-/* A loaded cuBLAS, cuBLASLt or cuSOLVER. The major is 0 where its version is not known. */
 struct library_version {
     enum library library;
-    int major, minor, patch;
+    int64_t number; /* a RELEASE, or 0 where it is not known */
 };
 
 /* Whether some release takes the value. False says only that cuwhy knows of none. */
@@ -21,7 +20,7 @@ bool enum_grows(uint8_t enumeration);
 /* NULL where the parameter is not a letter. */
 const char *valid_letters(const struct parameter *parameter);
 
-/* As for an enum. A parameter that is no choice is legal, and not illegal. */
+/* As for an enum. Any other parameter counts as valid. */
 bool option_argument_is_valid(const struct call *call, const struct parameter *parameter);
 bool option_argument_is_invalid(const struct call *call, const struct parameter *parameter,
                                 struct library_version version);

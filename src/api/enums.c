@@ -43,22 +43,8 @@ bool enum_value(uint8_t enumeration, const char *name, int64_t *value)
     return false;
 }
 
-uint8_t status_enumeration(enum library library)
-{
-    switch (library) {
-    case LIBRARY_CUSOLVER:
-        return enum_cusolverStatus_t;
-    case LIBRARY_CUDART:
-        return enum_cudaError_t;
-    case LIBRARY_CUDA:
-        return enum_CUresult;
-    default:
-        return enum_cublasStatus_t;
-    }
-}
-
 const char *status_name(enum library library, int status)
 {
-    const char *name = enum_name(status_enumeration(library), status);
+    const char *name = enum_name(libraries[library]->statuses, status);
     return name ? name : "UNKNOWN_STATUS";
 }

@@ -7,14 +7,12 @@ struct term {
     struct phrase glob;
 };
 
-/* Leaves `list` NULL after the last. */
 static struct term next_term(const char **list)
 {
-    const char *start = *list + strspn(*list, " ");
-    bool excludes = *start == '!';
-    size_t length = strcspn(start += excludes, ",");
-    *list = start[length] ? start + length + 1 : NULL;
-    return (struct term){excludes, phrase("%.*s", (int)length, start)};
+    *list += strspn(*list, " ");
+    bool excludes = **list == '!';
+    *list += excludes;
+    return (struct term){excludes, next_item(list)};
 }
 
 bool filter_admits(const char *list, const struct function *function)
@@ -36,10 +34,9 @@ bool filter_check(const char *list, struct text *problem)
     while (list) {
         struct term term = next_term(&list);
         unsigned index = 0;
-        while (index < api_function_count &&
-               !function_matches(term.glob.text, &api_functions[index]))
+        while (index < FUNCTION_COUNT && !function_matches(term.glob.text, &api_functions[index]))
             index++;
-        if (index == api_function_count) {
+        if (index == FUNCTION_COUNT) {
             text_format(problem, "'%s' matches no function that cuwhy wraps", term.glob.text);
             return false;
         }

@@ -39,7 +39,7 @@ static bool status_for(const struct injection *injection, const struct function 
                        int64_t *status)
 {
     return (parse_number(injection->status, status) ||
-            enum_value(status_enumeration(function->library), injection->status, status)) &&
+            enum_value(library_of(function)->statuses, injection->status, status)) &&
            *status > 0 && *status <= INT32_MAX;
 }
 
@@ -108,8 +108,8 @@ static unsigned steps_passed(const struct injection *injection, const struct fun
     int64_t value;
     if (!function_matches(injection->glob, function))
         return 0;
-    enum role role = function_role(function);
-    if (role == ROLE_PROC_ADDRESS || role == ROLE_LEGACY_ERROR || role == ROLE_NO_STATUS)
+    enum role role = function->role;
+    if (role == ROLE_PROC_ADDRESS || role == ROLE_READS_STATUS || role == ROLE_NO_STATUS)
         return 0;
     if (!status_for(injection, function, &value))
         return 1;
@@ -126,7 +126,7 @@ static unsigned steps_passed(const struct injection *injection, const struct fun
 static bool choose_functions(struct injection *injection, struct text *problem)
 {
     unsigned all = 2 + injection->condition_count, best = 0;
-    for (unsigned i = 0; i < api_function_count; i++) {
+    for (unsigned i = 0; i < FUNCTION_COUNT; i++) {
         unsigned steps = steps_passed(injection, &api_functions[i]);
         injection->applies_to[i / 8] |= (steps == all) << i % 8;
         best = steps > best ? steps : best;

@@ -1,7 +1,8 @@
-/* What a function does, which its signature cannot say. */
+/* What a function does. Column 3 of signatures.txt gives each a role and flags, in lower case. */
 #pragma once
 
-#include "api/table.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 enum role {
     ROLE_OTHER,
@@ -29,12 +30,25 @@ enum role {
     ROLE_CAPTURE_END,
     ROLE_WORKSPACE_QUERY,
     ROLE_NO_STATUS,
-    ROLE_LEGACY_BLAS, /* returns no status: cublasGetError holds it */
-    ROLE_LEGACY_ERROR,
-    ROLE_LEGACY_SHUTDOWN,
+    ROLE_STORES_STATUS, /* returns no status, and leaves one for the next role to read */
+    ROLE_READS_STATUS,
+    ROLE_CLEARS_STATUS,
 };
 
-enum role function_role(const struct function *function);
+/* Sets of roles, by which a rule or a rewrite says what it applies to. */
+#define CALLS(role) (UINT64_C(1) << (role))
+#define ANY_CALL UINT64_MAX
+#define LAUNCHES CALLS(ROLE_LAUNCH)
+#define QUERIES CALLS(ROLE_WORKSPACE_QUERY)
+#define ROUTINES (CALLS(ROLE_COMPUTE) | CALLS(ROLE_SOLVE))
+
+enum function_flags {
+    FLAG_PER_THREAD_STREAM = 1, /* its NULL stream is the calling thread's default stream */
+    FLAG_COOPERATIVE = 2,
+    FLAG_HOST_OPERANDS = 4, /* takes its matrices wherever they are */
+    FLAG_MAY_LAUNCH = 8,    /* despite its role, so --check synchronizes around it */
+    FLAG_REPRODUCIBLE = 16, /* its log record has what `cuwhy repro` needs */
+};
 
 static inline bool role_uses_gpu(enum role role)
 {

@@ -5,7 +5,7 @@
 
 const struct function *function_find(const char *name)
 {
-    unsigned low = 0, high = api_function_count;
+    unsigned low = 0, high = FUNCTION_COUNT;
     while (low < high) {
         unsigned middle = (low + high) / 2;
         int order = compare_names(name, function_name(&api_functions[middle]));
@@ -25,13 +25,6 @@ const struct parameter *parameter_find(const struct function *function, const ch
         if (equal(parameter_name(parameter), name))
             return parameter;
     return NULL;
-}
-
-const char *library_name(enum library library)
-{
-    static const char *const names[] = {"cuBLAS", "cuBLASLt", "cuSOLVER", "CUDA runtime",
-                                        "CUDA driver"};
-    return names[library];
 }
 
 bool function_matches(const char *glob, const struct function *function)

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "api/frame.h"
+#include "api/roles.h"
+#include "sizes.h"
 
 #include <stdbool.h>
 #include <stdint.h>
-
-enum library { LIBRARY_CUBLAS, LIBRARY_CUBLASLT, LIBRARY_CUSOLVER, LIBRARY_CUDART, LIBRARY_CUDA };
 
 enum kind {
     KIND_VOID,
@@ -48,8 +48,14 @@ struct function {
     uint32_t name;
     uint16_t first_parameter;
     uint8_t parameter_count, stack_words, library;
-    uint16_t since; /* the first CUDA version for which cuGetProcAddress returns this symbol */
     struct type result;
+
+    /* What a header cannot say. These come from column 3 of signatures.txt. */
+    uint8_t role, family;
+    uint8_t data_type; /* the cudaDataType that its name gives, for a query that has no operand */
+    uint8_t flags;
+    uint16_t since; /* the first CUDA version for which cuGetProcAddress returns this symbol */
+    uint32_t handle_type; /* the name of the kind of handle that it takes, or 0 */
 };
 
 struct constant {
@@ -62,7 +68,6 @@ extern const char api_names[];
 extern const struct constant api_constants[];
 extern const struct parameter api_parameters[];
 extern const struct function api_functions[]; /* sorted by name */
-extern const unsigned api_function_count;
 extern const char *const api_symbol_versions[][VERSIONS_PER_LIBRARY];
 
 static inline const char *function_name(const struct function *function)
@@ -104,4 +109,9 @@ const struct function *function_find(const char *name);
 /* Also by the name that people write, which the headers turn into NAME_v2 or NAME_ptsz. */
 bool function_matches(const char *glob, const struct function *function);
 const struct parameter *parameter_find(const struct function *function, const char *name);
-const char *library_name(enum library library);
+
+/* Whether it belongs to the driver or the runtime, and not to a library above them. */
+static inline bool is_cuda_api(const struct function *function)
+{
+    return function->library == LIBRARY_CUDA || function->library == LIBRARY_CUDART;
+}

@@ -4,6 +4,8 @@
 #include "api/table.h"
 #include "util/text.h"
 
+#include <library_types.h>
+
 enum { TYPE_UNKNOWN = INT32_MIN };
 
 /* Spelled out, since older toolkits' headers lack them. */

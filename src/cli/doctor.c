@@ -1,5 +1,6 @@
 #include "cli/doctor.h"
 
+#include "api/library.h"
 #include "cli/doctor_code.h"
 #include "cli/doctor_libraries.h"
 #include "cli/doctor_print.h"
@@ -78,7 +79,7 @@ static void report_contents(const struct device_code *code, bool static_cublas)
     else
         print_row("device code", "none");
     if (static_cublas)
-        print_row(library_name(LIBRARY_CUBLAS),
+        print_row(libraries[LIBRARY_CUBLAS]->name,
                   "static: a copy is embedded in this file, and cuwhy sees only its driver calls");
     text_free(&list);
 }

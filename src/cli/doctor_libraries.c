@@ -18,7 +18,7 @@ static void report_library(enum library library, const struct loaded *loaded)
 {
     char real_path[PATH_MAX];
     struct phrase version = installed_version(library, loaded);
-    print_row(library_name(library), "%s, %s", *version.text ? version.text : "version unknown",
+    print_row(libraries[library]->name, "%s, %s", *version.text ? version.text : "version unknown",
               realpath(loaded->path, real_path) ? real_path : loaded->path);
 }
 
@@ -30,7 +30,7 @@ static void report_mismatch(const struct loaded *list)
     uint64_t position = 0;
     for (const char *name; blas && (name = elf_dynamic_string(&blas->file, DT_NEEDED, &position));)
         for (const struct loaded *each = list; each; each = each->next)
-            if (starts_with(name, soname_prefix(LIBRARY_CUBLASLT)) && equal(each->name, name))
+            if (starts_with(name, soname_prefix(LIBRARY_CUBLASLT).text) && equal(each->name, name))
                 lt = each;
     if (!lt || !lt->path)
         return;
@@ -78,10 +78,12 @@ static int newest_first(const void *a, const void *b)
 
 void report_system_libraries(void)
 {
-    for (enum library library = LIBRARY_CUBLAS; library < LIBRARY_CUDA; library++) {
+    for (enum library library = 0; library < LIBRARY_COUNT; library++) {
+        if (!libraries[library]->wheel)
+            continue;
         struct sonames sonames = {0};
         bool found = false;
-        list_sonames(soname_prefix(library), add_soname, &sonames);
+        list_sonames(soname_prefix(library).text, add_soname, &sonames);
         qsort(sonames.list, sonames.count, sizeof *sonames.list, newest_first);
         for (size_t i = 0; i < sonames.count; i++) {
             struct loaded *list = load_library(sonames.list[i].text);
@@ -95,7 +97,7 @@ void report_system_libraries(void)
             loaded_free(list);
         }
         if (!found)
-            print_row(library_name(library), "none on the search path");
+            print_row(libraries[library]->name, "none on the search path");
     }
 }
 
@@ -123,7 +125,9 @@ static void judge_library(const struct loaded *loaded, const struct gpus *gpus,
 void report_needed_libraries(const char *path, const struct gpus *gpus, struct phrase *unusable)
 {
     struct loaded *list = load_file(path);
-    for (enum library library = LIBRARY_CUBLAS; library < LIBRARY_CUDA; library++) {
+    for (enum library library = 0; library < LIBRARY_COUNT; library++) {
+        if (!libraries[library]->wheel)
+            continue;
         for (const struct loaded *each = list; (each = find_library_in(each->next, library));) {
             if (!each->path)
                 continue;

@@ -1,4 +1,4 @@
-/* The rows about cuBLAS, cuBLASLt, cuSOLVER and the CUDA runtime. */
+/* The rows about the watched libraries. */
 #pragma once
 
 #include "cli/doctor_machine.h"

@@ -12,26 +12,17 @@
 
 enum { SECONDS_TO_ANSWER = 20 };
 
-static const struct {
-    const char *soname_prefix, *wheel;
-} libraries[] = {
-    [LIBRARY_CUBLAS] = {"libcublas.so.", "nvidia_cublas"},
-    [LIBRARY_CUBLASLT] = {"libcublasLt.so.", "nvidia_cublas"},
-    [LIBRARY_CUSOLVER] = {"libcusolver.so.", "nvidia_cusolver"},
-    [LIBRARY_CUDART] = {"libcudart.so.", "nvidia_cuda_runtime"},
-};
-
 static char **forbidden;
 static int forbidden_count;
 
-const char *soname_prefix(enum library library)
+struct phrase soname_prefix(enum library library)
 {
-    return libraries[library].soname_prefix;
+    return phrase("%s.so.", libraries[library]->file_prefix);
 }
 
 const struct loaded *find_library_in(const struct loaded *list, enum library library)
 {
-    while (list && !starts_with(file_name(list->name), soname_prefix(library)))
+    while (list && !starts_with(file_name(list->name), soname_prefix(library).text))
         list = list->next;
     return list;
 }
@@ -79,7 +70,7 @@ static struct release release_of_wheel(enum library library, const char *real_pa
     unsigned matches = 0;
     for (const struct dirent *entry; (entry = readdir(packages));) {
         const char *name = entry->d_name, *dash = strchr(name, '-');
-        if (dash && starts_with(name, libraries[library].wheel) && ends_with(name, ".dist-info") &&
+        if (dash && starts_with(name, libraries[library]->wheel) && ends_with(name, ".dist-info") &&
             strtol(dash + 1, NULL, 10) == major) {
             found = release_numbered(dash + 1);
             matches++;
@@ -93,7 +84,7 @@ static _Noreturn void answer(enum library library, const char *path, int descrip
 {
     alarm(SECONDS_TO_ANSWER);
     void *handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    void *function = handle ? dlsym(handle, version_function(library)) : NULL;
+    void *function = handle ? dlsym(handle, libraries[library]->version_function) : NULL;
     struct release release = function ? release_of(library, function) : (struct release){0};
     if (release.major && library == LIBRARY_CUDART)
         dprintf(descriptor, "%d.%d", release.major, release.minor);

@@ -8,7 +8,7 @@
 #define DRIVER_SONAME "libcuda.so.1"
 
 /* "libcublas.so." */
-const char *soname_prefix(enum library library);
+struct phrase soname_prefix(enum library library);
 const struct loaded *find_library_in(const struct loaded *list, enum library library);
 
 /* Nothing that is one of these files, or that needs one, will be opened. */

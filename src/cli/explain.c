@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-/* src/rules/pages/, whose sections start with "## " and a rule's id or a status's name. */
+/* The rules' pages, whose sections start with "## " and a rule's id or a status's name. */
 static const char pages[] =
 #include "pages.inc"
     ;
@@ -50,7 +50,7 @@ static void list_rule(const struct page *page)
 
 static void print_status(enum library library, const char *name, int64_t value)
 {
-    printf("%s: %s is %lld.\n", library_name(library), name, (long long)value);
+    printf("%s: %s is %lld.\n", libraries[library]->name, name, (long long)value);
     for (struct page page = {0}; next_page(&page);)
         if (equal(page.title.text, name))
             printf("%.*s", page.length - (int)strcspn(page.text, "\n") - 1,
@@ -70,19 +70,18 @@ static void print_status(enum library library, const char *name, int64_t value)
 /* A number means something else in each library, so all are shown. */
 static bool print_statuses(const char *wanted)
 {
-    static const enum library libraries[] = {LIBRARY_CUBLAS, LIBRARY_CUSOLVER, LIBRARY_CUDA,
-                                             LIBRARY_CUDART};
     char *end;
     int64_t number = strtoll(wanted, &end, 10);
     bool is_number = end != wanted && !*end, found = false;
-    for (size_t i = 0; i < COUNT(libraries); i++) {
-        uint8_t statuses = status_enumeration(libraries[i]);
-        if (is_number ? !enum_name(statuses, number) : !enum_value(statuses, wanted, &number))
+    for (enum library library = 0; library < LIBRARY_COUNT; library++) {
+        uint8_t statuses = libraries[library]->statuses;
+        if (libraries[library]->part_of ||
+            (is_number ? !enum_name(statuses, number) : !enum_value(statuses, wanted, &number)))
             continue;
         fputs(found ? "\n" : "", stdout);
-        print_status(libraries[i], enum_name(statuses, number), number);
+        print_status(library, enum_name(statuses, number), number);
         /* The runtime's numbers are the driver's, whose names the pages use. */
-        if (libraries[i] == LIBRARY_CUDART && !is_number && enum_name(enum_CUresult, number))
+        if (library == LIBRARY_CUDART && !is_number && enum_name(enum_CUresult, number))
             print_status(LIBRARY_CUDA, enum_name(enum_CUresult, number), number);
         found = true;
     }

@@ -1,13 +1,14 @@
 #include "cli/run.h"
 
 #include "api/filter.h"
+#include "api/fix.h"
 #include "api/injection.h"
 #include "cli/blind_spots.h"
 #include "cli/installed.h"
 #include "cli/preload_path.h"
 #include "cli/usage.h"
+#include "diagnose/rules.h"
 #include "output/paragraph.h"
-#include "rules/rules.h"
 #include "util/log_path.h"
 #include "util/names.h"
 #include "util/options.h"
@@ -35,6 +36,7 @@ static bool check_value(enum option_id id, const char *value, struct text *probl
     return *value && option_check(id, value, problem) &&
            (id != OPTION_INJECT || injections_parse(value, &injections, problem)) &&
            (id != OPTION_TRACE_ONLY || filter_check(value, problem)) &&
+           (id != OPTION_FIX || rewrites_parse(value, &(struct phrase){""}, problem)) &&
            (id != OPTION_MUTE || rules_check_list(value, problem));
 }
 

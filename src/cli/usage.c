@@ -1,5 +1,6 @@
 #include "cli/usage.h"
 
+#include "api/fix.h"
 #include "output/paragraph.h"
 #include "util/options.h"
 
@@ -16,11 +17,11 @@ void print_help(void)
          "\n"
          "Runs PROGRAM, and says why its cuBLAS, cuSOLVER and kernel-launch calls fail.\n");
     for (const struct option_spec *spec = option_specs; spec < option_specs + OPTION_COUNT; spec++)
-        printf("  --%-17s %s\n",
+        printf("  --%-17s %s%s\n",
                phrase(spec->optional_value ? "%s[=%s]" : "%s %s", spec->name,
                       spec->value ? spec->value : "")
                    .text,
-               spec->help);
+               spec->help, spec == &option_specs[OPTION_FIX] ? rewrite_names().text : "");
     puts("  --help, --version\n"
          "\n"
          "examples:\n"

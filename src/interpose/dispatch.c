@@ -1,10 +1,10 @@
 /* Where the trampoline enters C: finds a stub's route, and gives the call to the pipeline. */
+#include "api/library.h"
 #include "interpose/proc_address.h"
 #include "interpose/stubs.h"
 #include "loader/forward.h"
 #include "output/paragraph.h"
 
-#include <cublas_v2.h>
 #include <cuda.h>
 #include <errno.h>
 
@@ -21,17 +21,16 @@ static COLD void look_up(struct call *call)
 /* The caller was built against a newer library than the one that is loaded. */
 static COLD void refuse(uint64_t *frame, unsigned slot)
 {
-    static atomic_flag warned[FUNCTION_LIMIT];
+    static atomic_flag warned[FUNCTION_COUNT];
     const struct function *function = &api_functions[slot / VERSIONS_PER_LIBRARY];
     int saved_errno = errno;
     if (!atomic_flag_test_and_set(&warned[slot / VERSIONS_PER_LIBRARY]))
         warn_user(
             "%s was called, but the %s that is loaded has no such function; it returns a failure",
-            function_name(function), library_name(function->library));
+            function_name(function), library_of(function)->name);
     errno = saved_errno;
-    call_set_result(&(struct call){.frame = frame}, function->library == LIBRARY_CUDART
-                                                        ? CUDA_ERROR_NOT_INITIALIZED
-                                                        : CUBLAS_STATUS_NOT_INITIALIZED);
+    call_set_result(&(struct call){.frame = frame},
+                    status_of_class(function->library, STATUS_NOT_INITIALIZED));
 }
 
 static const struct route *route_find(unsigned slot, uintptr_t caller)

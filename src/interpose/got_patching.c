@@ -1,5 +1,6 @@
 #include "interpose/got_patching.h"
 
+#include "api/library.h"
 #include "interpose/stubs.h"
 #include "loader/got.h"
 #include "loader/libc.h"
@@ -54,7 +55,7 @@ static bool count_objects(const struct object *object, void *context)
     const char *soname = elf_soname(object->elf);
     pass->counts = object->counts;
     pass->objects++;
-    pass->any_cuda |= starts_with(soname, "libcuda") || starts_with(soname, "libcublas");
+    pass->any_cuda |= is_watched_library(soname);
     return false;
 }
 

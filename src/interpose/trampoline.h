@@ -2,9 +2,10 @@
 #pragma once
 
 #include "api/frame.h"
+#include "sizes.h"
 
 /* An export is a function under one symbol version. A thunk is an anonymous stub, which dlsym,
  * cuGetProcAddress or a patched GOT entry gives out in place of one real function. */
-#define EXPORT_SLOTS (FUNCTION_LIMIT * VERSIONS_PER_LIBRARY)
+#define EXPORT_SLOTS (FUNCTION_COUNT * VERSIONS_PER_LIBRARY)
 #define THUNK_SLOTS 8192
 #define THUNK_SIZE 16

@@ -8,14 +8,6 @@
 #include <limits.h>
 #include <stdlib.h>
 
-const char *version_function(enum library library)
-{
-    static const char *const names[] = {"cublasGetProperty", "cublasLtGetProperty",
-                                        "cusolverGetProperty", "cudaRuntimeGetVersion",
-                                        "cuDriverGetVersion"};
-    return names[library];
-}
-
 struct release release_numbered(const char *numbers)
 {
     int parts[3];
@@ -49,19 +41,18 @@ struct release release_of_file(const char *path)
 struct release release_of(enum library library, const void *function)
 {
     struct object object;
-    struct release release = {.name = library_name(library), .path = ""};
+    struct release release = {.name = libraries[library]->name, .path = ""};
     if (!object_of_code(function, &object))
         return release;
     release.path = object_path(&object);
     struct release file = release_of_file(release.path);
     release.folder = file.folder;
-    void *ask = sibling_symbol(function, version_function(library));
-    /* Asked for its version, cuBLAS passes on cuBLASLt's. A toolkit's file name has its own. */
-    if (library == LIBRARY_CUBLAS && file.major) {
+    void *ask = sibling_symbol(function, libraries[library]->version_function);
+    if (libraries[library]->version_in_file_name && file.major) {
         release.major = file.major;
         release.minor = file.minor;
         release.patch = file.patch;
-    } else if (ask && library >= LIBRARY_CUDART) {
+    } else if (ask && (library == LIBRARY_CUDA || library == LIBRARY_CUDART)) {
         int version = 0;
         ((int (*)(int *))ask)(&version);
         release.major = version / 1000;
@@ -82,22 +73,19 @@ struct phrase release_version(const struct release *release)
     return phrase("%d.%d.%d", release->major, release->minor, release->patch);
 }
 
-/* `suffix` is that of its soname, as ".so.13". */
-static const void *inside_lt(const char *suffix)
+/* One that does not give its version counts as later. */
+enum release_age release_age(const struct call *call)
 {
-    struct object lt;
-    return object_with_soname(phrase("libcublasLt%s", suffix).text, &lt) ? lt.elf.dynamic : NULL;
-}
+    static _Atomic(void *) measured;
+    if (measured == call->real)
+        return MEASURED_RELEASE;
 
-const void *partner_of(const void *cublas_function)
-{
-    struct object blas;
-    const char *suffix =
-        object_of_code(cublas_function, &blas) ? strstr(elf_soname(blas.elf), ".so.") : NULL;
-    return suffix ? inside_lt(suffix) : NULL;
-}
-
-struct release release_of_partner(const struct release *cublas)
-{
-    return release_of(LIBRARY_CUBLASLT, inside_lt(phrase(".so.%d", cublas->major).text));
+    const struct library_descriptor *library = library_of(call->function);
+    struct release release = release_of(call->function->library, call->real);
+    if (!release.major || release_number(&release) > library->last_measured)
+        return LATER_RELEASE;
+    if (release_number(&release) < library->first_measured)
+        return OLDER_RELEASE;
+    measured = call->real;
+    return MEASURED_RELEASE;
 }

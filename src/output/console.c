@@ -140,7 +140,7 @@ void console_fix(const struct facts *facts, const struct fix *fix, const struct 
     TEXT(lines, 4096);
     TEXT(body, 1024);
     text_format(&body, "%s %s", facts_subject(facts), fix->how);
-    paragraph(&lines, phrase("fixed[%s]: ", rewrite_name(fix->rewrite)).text, INDENT, body.data);
+    paragraph(&lines, phrase("fixed[%s]: ", fix->rewrite).text, INDENT, body.data);
     if (cause)
         field(&lines, "why", finding_reason(cause));
     body.length = 0;

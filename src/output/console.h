@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/finding.h"
-#include "decode/facts.h"
-#include "util/fix.h"
+#include "api/fix.h"
+#include "state/facts.h"
 
 /* In three parts, so that a note can be kept, and its place looked up only if it is printed. */
 void console_cause(struct text *lines, const struct facts *facts, const struct finding *finding);

@@ -1,7 +1,7 @@
 /* The fields that several kinds of record share. docs/log-format.md is their contract. */
 #pragma once
 
-#include "decode/launch.h"
+#include "api/launch.h"
 #include "output/json.h"
 
 /* The fields that every record has. `phase` may be empty. */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "api/finding.h"
-#include "decode/facts.h"
+#include "state/facts.h"
 
 /* Covers the finding's record, and the call's record before it if the call failed. */
 void first_findings_consider(const struct facts *facts, const struct finding *finding);

@@ -3,7 +3,7 @@
  * writes those pages to disk however the process dies. */
 #pragma once
 
-#include "decode/launch.h"
+#include "api/launch.h"
 #include "output/kernel_fields.h"
 
 /* Does not copy `pattern`. */

@@ -15,7 +15,12 @@
 #include <limits.h>
 #include <unistd.h>
 
-enum { SERIES_LIMIT = 256, INTERVAL_SECONDS = 5, INTERVAL_AFTER_NEWS = SECOND / 4 };
+enum {
+    SERIES_LIMIT = 256,
+    REWRITE_LIMIT = sizeof(struct phrase) / 2,
+    INTERVAL_SECONDS = 5,
+    INTERVAL_AFTER_NEWS = SECOND / 4
+};
 
 struct failures {
     const char *function, *status, *rule;
@@ -30,7 +35,7 @@ static struct lock counting, writing;
 static struct tallies {
     unsigned series;
     struct failures failures[SERIES_LIMIT + 1];
-    uint64_t findings[SEVERITY_NOTE + 1], repairs[REWRITE_COUNT];
+    uint64_t findings[SEVERITY_NOTE + 1], repairs[REWRITE_LIMIT];
 } tallies;
 static atomic_bool has_news;
 
@@ -107,18 +112,21 @@ void metrics_count_finding(const struct call *call, const struct finding *findin
     has_news = true;
 }
 
-void metrics_count_repair(enum rewrite_id rewrite)
+void metrics_count_repair(const char *rewrite)
 {
     if (!pattern)
         return;
+    struct phrase names = rewrite_names();
     lock_take(&counting);
-    tallies.repairs[rewrite]++;
+    uint64_t *count = tallies.repairs;
+    for (const char *rest = names.text; rest; count++)
+        *count += equal(next_item(&rest).text, rewrite);
     lock_release(&counting);
 }
 
 static void add_calls(struct textfile *text, bool of_flops)
 {
-    for (unsigned function = 0; function < api_function_count; function++) {
+    for (unsigned function = 0; function < FUNCTION_COUNT; function++) {
         double total = 0;
         for (const struct thread *thread = threads_first(); thread; thread = thread->next) {
             const struct call_counters *counters = thread->counters;
@@ -143,9 +151,10 @@ static void add_tallies(struct textfile *text, const struct tallies *now)
         textfile_sample(text, (double)now->findings[severity], "severity", severity_name(severity),
                         NULL);
     textfile_family(text, "cuwhy_repairs_total", "Calls that were repaired.");
-    for (enum rewrite_id rewrite = 0; rewrite < REWRITE_COUNT; rewrite++)
-        textfile_sample(text, (double)now->repairs[rewrite], "rewrite", rewrite_name(rewrite),
-                        NULL);
+    struct phrase names = rewrite_names();
+    const uint64_t *count = now->repairs;
+    for (const char *rest = names.text; rest; count++)
+        textfile_sample(text, (double)*count, "rewrite", next_item(&rest).text, NULL);
 }
 
 static void add_all(struct textfile *text)

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "api/finding.h"
+#include "api/fix.h"
 #include "state/thread.h"
-#include "util/fix.h"
 
 /* Each thread's own, so that counting takes no lock and shares no cache line. */
 struct call_counters {
     struct call_counter {
         _Atomic uint64_t calls;
         _Atomic double flops;
-    } of[FUNCTION_LIMIT];
+    } of[FUNCTION_COUNT];
 };
 
 static inline void metrics_count_call(struct call_counters *counters, unsigned function,
@@ -32,7 +32,7 @@ void metrics_set_file(const char *pattern);
 void metrics_join(struct thread *thread);
 
 void metrics_count_finding(const struct call *call, const struct finding *finding);
-void metrics_count_repair(enum rewrite_id rewrite);
+void metrics_count_repair(const char *rewrite);
 
 void metrics_write(void);
 void metrics_write_if_due(void);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/finding.h"
-#include "decode/facts.h"
+#include "state/facts.h"
 
 struct notice;
 

@@ -1,5 +1,6 @@
 #include "output/place.h"
 
+#include "api/library.h"
 #include "api/table.h"
 #include "stack/demangle.h"
 #include "util/names.h"
@@ -54,8 +55,7 @@ static enum rank rank_python(const struct stack_frame *frame)
 
 static bool is_cuda_library(const char *module)
 {
-    return matches_any("libcuda.so* libcudart* libcublas* libcusolver* libcuwhy*",
-                       file_name(module));
+    return is_watched_library(file_name(module)) || starts_with(file_name(module), "libcuwhy");
 }
 
 /* The best that a frame in this module can have. */

@@ -198,7 +198,7 @@ void record_fix(const struct facts *facts, const struct fix_report *report)
     TEXT(json, 16384);
     fields_begin(&json, "fix");
     add_origin(&json, facts);
-    json_string(&json, "rewrite", rewrite_name(fix->rewrite));
+    json_string(&json, "rewrite", fix->rewrite);
     json_bool(&json, "exact", fix->done && fix->exact);
     json_signed(&json, "status", report->status);
     json_string(&json, "message", fix->done ? fix->how : fix->error);

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "api/finding.h"
-#include "decode/facts.h"
+#include "api/fix.h"
 #include "output/summary.h"
-#include "util/fix.h"
+#include "state/facts.h"
 
 struct fix_report {
     const struct fix *fix;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/finding.h"
-#include "decode/facts.h"
+#include "state/facts.h"
 
 /* How many are logged. 0 for all. */
 extern uint64_t repeats_logged;

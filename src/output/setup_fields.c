@@ -1,48 +1,27 @@
 #include "output/setup_fields.h"
 
 #include "api/enums.h"
-#include "decode/descriptors.h"
-#include "decode/scalars.h"
-#include "loader/objects.h"
+#include "api/library.h"
 #include "output/fields.h"
 #include "state/memory.h"
+#include "state/scalars.h"
 #include "util/names.h"
 #include "util/safe_read.h"
 
 #include <inttypes.h>
 
-enum { GROUPS_LOGGED = 256, ALGORITHM_WORDS = 8 };
-
-static void add_hexadecimal(struct text *json, const char *key, uint64_t value)
-{
-    json_string(json, key, phrase("0x%" PRIx64, value).text);
-}
+enum { GROUPS_LOGGED = 256 };
 
 static void add_modes(struct text *json, const struct facts *facts)
 {
-    static const struct {
-        const char *key, *getter;
-        enum library library;
-        const uint8_t *enumeration;
-    } modes[] = {
-        {"pointer", "cublasGetPointerMode_v2", LIBRARY_CUBLAS, &enum_cublasPointerMode_t},
-        {"math", "cublasGetMathMode", LIBRARY_CUBLAS, &enum_cublasMath_t},
-        {"atomics", "cublasGetAtomicsMode", LIBRARY_CUBLAS, &enum_cublasAtomicsMode_t},
-        {"math", "cusolverDnGetMathMode", LIBRARY_CUSOLVER, &enum_cusolverMathMode_t},
-        {"deterministic", "cusolverDnGetDeterministicMode", LIBRARY_CUSOLVER,
-         &enum_cusolverDeterministicMode_t},
-    };
-    const struct call *call = facts->call;
-    if (!facts->handle.known || facts->handle.destroyed || !call_parameter(call, "handle"))
+    const struct handle_type *type = handle_type_of(facts->call->function);
+    if (!facts->handle.known || facts->handle.destroyed || !type->modes->key)
         return;
     json_open(json, "modes", '{');
-    for (size_t i = 0; i < COUNT(modes); i++) {
-        if (modes[i].library != call->function->library)
-            continue;
-        int (*get)(void *, int *) = sibling_symbol(call->real, modes[i].getter);
-        int mode = 0;
-        if (get && get(call_pointer(call, "handle"), &mode) == 0)
-            field_of_enum(json, modes[i].key, *modes[i].enumeration, mode);
+    for (const struct handle_mode *mode = type->modes; mode->key; mode++) {
+        int value = 0;
+        if (handle_ask(facts->call, mode->getter, &value))
+            field_of_enum(json, mode->key, mode->enumeration, value);
     }
     json_close(json, '}');
 }
@@ -101,56 +80,15 @@ static void add_groups(struct text *json, const struct call *call)
     json_close(json, '}');
 }
 
-static void add_descriptors(struct text *json, const struct call *call)
-{
-    struct attributes attributes;
-    json_open(json, "descriptors", '{');
-    FOR_EACH_PARAMETER (parameter, call->function) {
-        if (!descriptor_attributes(call, parameter, &attributes))
-            continue;
-        json_open(json, parameter_name(parameter), '{');
-        for (const struct attribute *it = attributes.each; it < attributes.each + attributes.count;
-             it++) {
-            json_open(json, it->name, '{');
-            json_unsigned(json, "bytes", it->size);
-            if (ends_with(it->name, "_POINTER"))
-                add_hexadecimal(json, "value", (uint64_t)it->value);
-            else
-                json_signed(json, "value", it->value);
-            json_close(json, '}');
-        }
-        json_close(json, '}');
-    }
-    json_close(json, '}');
-}
-
-static void add_algorithm(struct text *json, const struct call *call)
-{
-    uint64_t words[ALGORITHM_WORDS];
-    if (!safe_read(words, call_pointer(call, "algo"), sizeof words))
-        return;
-    json_open(json, "algorithm", '[');
-    for (size_t i = 0; i < COUNT(words); i++)
-        add_hexadecimal(json, NULL, words[i]);
-    json_close(json, ']');
-}
-
 void fields_of_setup(struct text *json, const struct facts *facts)
 {
     const struct call *call = facts->call;
-    const char *name = call_name(call);
-    bool lt =
-        matches_any("cublasLtMatmul cublasLtMatmulAlgoGetHeuristic cublasLtMatmulAlgoCheck", name);
-    bool gemm = problem_is(&facts->problem, "gemm") && !starts_with(name, "cublasXt");
-    bool solver = starts_with(name, "cusolverDn") && call_parameter(call, "n");
-    if (facts->fault_context.error || !(lt || gemm || solver))
+    if (facts->fault_context.error || !(call->function->flags & FLAG_REPRODUCIBLE))
         return;
     add_modes(json, facts);
     add_memory(json, call);
     add_scalars(json, facts);
     add_groups(json, call);
-    if (lt) {
-        add_descriptors(json, call);
-        add_algorithm(json, call);
-    }
+    if (library_of(call->function)->log_descriptors)
+        library_of(call->function)->log_descriptors(json, call);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "decode/facts.h"
+#include "state/facts.h"
 
 /* What `cuwhy repro` needs besides the arguments: what they point to, and the handle's modes.
  * Nothing here waits for the GPU or reads a matrix. */

@@ -2,8 +2,8 @@
  * the code that it touches. */
 #pragma once
 
-#include "decode/flops.h"
-#include "decode/launch.h"
+#include "api/flops.h"
+#include "api/launch.h"
 #include "output/kernel_fields.h"
 #include "state/phase.h"
 

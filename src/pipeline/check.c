@@ -1,11 +1,12 @@
 #include "pipeline/check.h"
 
-#include "decode/scalars.h"
-#include "decode/stream.h"
+#include "diagnose/fault_context.h"
 #include "loader/driver.h"
 #include "pipeline/failure.h"
 #include "state/capture.h"
 #include "state/guard.h"
+#include "state/scalars.h"
+#include "state/stream.h"
 #include "util/names.h"
 
 /* Only the first is reported: after it, NaN is everywhere. */
@@ -33,7 +34,7 @@ static void look_before(void *argument)
     check->can_wait =
         (check->has_stream ? !stream_is_off_limits(check->stream) : !capture_is_under_way()) &&
         wait_for_work(check) == CUDA_SUCCESS;
-    if (!check->can_wait || call->function->library >= LIBRARY_CUDART)
+    if (!check->can_wait || is_cuda_api(call->function))
         return;
     struct facts facts;
     facts_gather(&facts, call, this_thread);
@@ -75,8 +76,7 @@ static void look_after(void *argument)
 
 static bool gives_gpu_work(const struct call *call)
 {
-    return role_uses_gpu(call->role) || call->role == ROLE_LEGACY_BLAS ||
-           (call->role == ROLE_OTHER && matches_any("cusolverSp* cusolverRf*", call_name(call)));
+    return role_uses_gpu(call->role) || call->function->flags & FLAG_MAY_LAUNCH;
 }
 
 void check_before(struct thread *thread, const struct call *call, struct check *check)

@@ -1,7 +1,7 @@
 /* --check: looks at an outermost call's pointers before it, and waits for its work after it. */
 #pragma once
 
-#include "decode/values.h"
+#include "diagnose/values.h"
 #include "state/thread.h"
 
 struct check {

@@ -13,10 +13,10 @@ static struct counted report(const struct facts *facts, struct finding *finding)
     return report_finding(facts, finding, settings.trace);
 }
 
-bool diagnose_at(enum moment moment, const struct facts *facts)
+bool diagnose_at(enum stage stage, const struct facts *facts)
 {
     struct finding finding;
-    bool found = explain_at(moment, facts, &finding);
+    bool found = explain_at(stage, facts, &finding);
     if (found)
         report(facts, &finding);
     return found;
@@ -45,7 +45,7 @@ static void remember_failure(const struct call *call, const struct explanation *
 {
     if (explanation->as_earlier.happened)
         last_failure_note(&explanation->as_earlier);
-    if (call->function->library == LIBRARY_CUSOLVER)
+    if (library_of(call->function)->keeps_launch_errors)
         this_thread->swallowed.outer = NULL;
 }
 
@@ -118,7 +118,9 @@ void diagnose_failure(struct thread *thread, const struct call *call, const stru
 
 void diagnose_success(struct thread *thread, const struct call *call, bool repaired)
 {
-    if (call->role == ROLE_WORKSPACE_QUERY && !repaired && workspace_is_large(call))
+    if (call->role == ROLE_WORKSPACE_QUERY && !repaired &&
+        library_of(call->function)->query_is_suspect &&
+        library_of(call->function)->query_is_suspect(call))
         run_with_driver(thread, examine_query, (void *)call);
     if (call->role == ROLE_ALLOCATE && equal(call_name(call), "cuDevicePrimaryCtxRetain"))
         run_with_driver(thread, examine_new_context, (void *)call);

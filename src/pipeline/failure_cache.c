@@ -7,8 +7,6 @@
 #include "util/pages.h"
 #include "util/safe_read.h"
 
-#include <cublasLt.h>
-
 enum { ENTRIES = 256, PROBES = 4 };
 
 /* What is not in a key, such as the memory that is free, can change. So a finding is worked out
@@ -42,16 +40,16 @@ static uint64_t loose_key(const struct thread *thread, const struct call *call)
     return key;
 }
 
-/* cuBLASLt's arguments are in its descriptors, and a kernel's name is in its string. */
+/* Some libraries' arguments are in their descriptors, and a kernel's name is in its string. */
 static uint64_t hash_contents(uint64_t key, const struct call *call,
                               const struct parameter *parameter)
 {
-    uint64_t words[sizeof(cublasLtMatmulDescOpaque_t) / sizeof(uint64_t)];
+    uint64_t words[32];
+    const struct library_descriptor *library = library_of(call->function);
     const char *name = parameter_name(parameter);
     const void *address = argument_pointer(call, parameter);
-    size_t size = ends_with(name, "desc")   ? sizeof(cublasLtMatrixLayoutOpaque_t)
-                  : ends_with(name, "Desc") ? sizeof words
-                                            : 0;
+    size_t size = library->descriptor_size ? library->descriptor_size(parameter) : 0;
+    size = size < sizeof words ? size : sizeof words;
     if (equal(name, "name") && safe_read_string((char *)words, sizeof words, address))
         return hash_text(key, (char *)words);
     if (size && safe_read(words, address, size))
@@ -65,14 +63,11 @@ static uint64_t exact_key(uint64_t key, const struct call *call)
 {
     enum { ALIGNMENT_BITS = 15 };
     bool has_contents =
-        call->function->library == LIBRARY_CUBLASLT || call->role == ROLE_KERNEL_LOOKUP;
+        library_of(call->function)->descriptor_size || call->role == ROLE_KERNEL_LOOKUP;
     if (call->role == ROLE_LAUNCH) {
         struct launch launch;
         launch_decode(call, &launch);
-        for (int axis = 0; axis < 3; axis++)
-            key = hash_mix(hash_mix(hash_mix(key, launch.grid[axis]), launch.block[axis]),
-                           launch.cluster[axis]);
-        return hash_mix(hash_mix(key, launch.shared), launch.newest_attribute);
+        return launch_hash(key, &launch);
     }
     FOR_EACH_PARAMETER (parameter, call->function)
         if (is_pointer(parameter->type) && has_contents)

@@ -1,11 +1,12 @@
 #include "pipeline/fix.h"
 
+#include "diagnose/facts.h"
+#include "diagnose/probes.h"
+#include "diagnose/rules.h"
 #include "output/report.h"
 #include "pipeline/settings.h"
-#include "rewrite/scratch.h"
-#include "rewrite/scratch_blocks.h"
-#include "rules/probes.h"
-#include "rules/rules.h"
+#include "repair/scratch.h"
+#include "repair/scratch_blocks.h"
 #include "state/capture.h"
 #include "state/guard.h"
 #include "util/names.h"
@@ -16,7 +17,7 @@
 static bool is_first_of_its_kind(const struct call *call, const struct fix *fix)
 {
     static struct registry reported = REGISTRY(bool, 4096);
-    uint64_t key = hash_mix(hash_mix(fix->rewrite, (uintptr_t)call->function),
+    uint64_t key = hash_mix(hash_text((uintptr_t)call->function, fix->rewrite),
                             (uintptr_t)call_return_address(call));
     bool known = true;
     if (call->role == ROLE_LAUNCH)
@@ -117,7 +118,7 @@ bool repair_before(struct thread *thread, struct call *call, struct attempt *att
         !capture_is_under_way())
         run_with_driver(thread, free_scratch, NULL);
     attempt->call = call;
-    attempt->allowed = settings.rewrites;
+    attempt->allowed = settings.rewrites.text;
     attempt->injections = &settings.injections;
     attempt->is_probe = caller_recovers;
     attempt_if_due(thread, attempt);
@@ -134,25 +135,13 @@ void repair_after(struct thread *thread, struct attempt *attempt)
     attempt_if_due(thread, attempt);
 }
 
-/* A call can have two faults, and a rewrite that mends one is no answer to the other. */
-static const char *const rules_answered[REWRITE_COUNT] = {
-    [REWRITE_UPCAST] = "type.*",
-    [REWRITE_TILE] = ("argument.huge-size argument.out-of-range solver.batch* workspace.overflow "
-                      "workspace.wrapped"),
-    [REWRITE_64BIT] = "workspace.overflow workspace.wrapped solver.too-many-elements",
-    [REWRITE_PAD] = "layout.* argument.leading-dimension argument.unsupported-option",
-    [REWRITE_TRANSPOSE] = "solver.wide-matrix workspace.overflow",
-    [REWRITE_SMEM] = "launch.shared-opt-in",
-    [REWRITE_WORKSPACE] = "workspace.bytes-overflow",
-};
-
 void repair_advise(const struct facts *facts, const struct fix *tried, struct finding *finding)
 {
     /* Where a rule has named the cause, a guess is beside the point. */
     bool unexplained = listed("cause.unknown,inject.failure", finding->rule);
     if (tried && !tried->done) {
         if (tried->sure || tried->wrote || unexplained)
-            say(finding, "; --fix=%s could not repair it%s: %s", rewrite_name(tried->rewrite),
+            say(finding, "; --fix=%s could not repair it%s: %s", tried->rewrite,
                 tried->wrote ? ", and has left its outputs partly written" : "", tried->error);
         return;
     }
@@ -161,13 +150,14 @@ void repair_advise(const struct facts *facts, const struct fix *tried, struct fi
                                   ? facts->driver_failure
                                   : facts->call;
     struct suggestion suggestion;
-    bool captured_solver = facts->captured && call->function->library == LIBRARY_CUSOLVER;
+    bool captured_solver = facts->captured && library_of(call->function)->info_on_device;
     if (facts->fault_context.error || captured_solver || caller_recovers(call, &facts->problem) ||
-        !attempt_suggest(call, &suggestion) || settings.rewrites >> suggestion.rewrite & 1 ||
+        !attempt_suggest(call, &suggestion) ||
+        listed(settings.rewrites.text, suggestion.rewrite->name) ||
         !(unexplained ||
-          (suggestion.sure && matches_any(rules_answered[suggestion.rewrite], finding->rule))))
+          (suggestion.sure && matches_any(suggestion.rewrite->answers, finding->rule))))
         return;
-    finding->repair = rewrite_name(suggestion.rewrite);
+    finding->repair = suggestion.rewrite->name;
     size_t length = strlen(finding->advice);
     snprintf(finding->advice + length, sizeof finding->advice - length,
              ". Or run with --fix=%s, which %s", finding->repair,

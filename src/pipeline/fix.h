@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/finding.h"
-#include "decode/facts.h"
-#include "rewrite/attempt.h"
+#include "diagnose/facts.h"
+#include "repair/attempt.h"
 #include "state/thread.h"
 
 /* Returns whether the call is dealt with, and must not be forwarded. */

@@ -1,6 +1,6 @@
 #include "pipeline/observe.h"
 
-#include "decode/facts.h"
+#include "diagnose/facts.h"
 #include "output/console.h"
 #include "output/flight.h"
 #include "output/metrics.h"

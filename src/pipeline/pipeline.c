@@ -1,9 +1,9 @@
 /* The one way of every wrapped call: check, inject, forward, repair, follow, observe, diagnose. */
+#include "api/library.h"
 #include "loader/forward.h"
 #include "pipeline/check.h"
 #include "pipeline/failure.h"
 #include "pipeline/fix.h"
-#include "pipeline/legacy.h"
 #include "pipeline/observe.h"
 #include "pipeline/route.h"
 #include "pipeline/settings.h"
@@ -23,9 +23,8 @@ static bool inject(struct call *call)
     if (!injection)
         return false;
     call->injected = injection->spec;
-    call_set_result(call, call->role == ROLE_LEGACY_BLAS ? 0 : call->status);
-    if (call->role == ROLE_LEGACY_BLAS)
-        legacy_owe_status(call->status);
+    call_set_result(call, call->role == ROLE_STORES_STATUS ? 0 : call->status);
+
     return true;
 }
 
@@ -40,7 +39,7 @@ static COLD void keep_nested_failure(struct thread *thread, const struct call *c
     if (call->role != ROLE_LAUNCH)
         return;
     thread->nested.launches--;
-    if (thread->outer->library == LIBRARY_CUSOLVER)
+    if (library_of(thread->outer)->keeps_launch_errors)
         thread->swallowed = (struct swallowed_failure){thread->outer, call->status};
 }
 
@@ -78,9 +77,9 @@ static __attribute__((noinline)) void intervene(struct thread *thread, const str
     struct attempt attempt = {0};
     if (settings.check && thread->depth == 0)
         check_before(thread, call, &check);
-    if (!settings.rewrites || !repair_before(thread, call, &attempt)) {
+    if (!*settings.rewrites.text || !repair_before(thread, call, &attempt)) {
         make(thread, call, true);
-        if (settings.rewrites)
+        if (*settings.rewrites.text)
             repair_after(thread, &attempt);
     }
     conclude(thread, route, call, seen, attempt.tried ? &attempt.fix : NULL);
@@ -93,7 +92,7 @@ static __attribute__((noinline)) void intervene(struct thread *thread, const str
 static COLD void end_context(struct call *call)
 {
     forward(call->frame, call->real, call->function->stack_words);
-    if (settings.rewrites && (int)call->frame[FRAME_RESULT] == CUDA_SUCCESS)
+    if (*settings.rewrites.text && (int)call->frame[FRAME_RESULT] == CUDA_SUCCESS)
         repair_after_context_end();
 }
 

@@ -6,7 +6,7 @@
 /* Side by side, so that a program's forms lie on few pages. */
 static const union argument_form *form_of(const struct function *function, enum role role)
 {
-    static union argument_form forms[FUNCTION_LIMIT], *next = forms, *made[FUNCTION_LIMIT];
+    static union argument_form forms[FUNCTION_COUNT], *next = forms, *made[FUNCTION_COUNT];
     static struct lock lock;
     union argument_form **kept = &made[function - api_functions], form;
     if (role == ROLE_LAUNCH)
@@ -32,7 +32,7 @@ struct route route_describe(const struct function *function)
 {
     struct route route = {.function = function,
                           .function_index = (uint16_t)(function - api_functions),
-                          .role = (uint8_t)function_role(function),
+                          .role = (uint8_t)function->role,
 
                           .stream_word = word_of(function, "stream hStream"),
                           .traced = settings_trace(function),

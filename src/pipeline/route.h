@@ -1,9 +1,8 @@
 /* What the pipeline needs to know of one real function, worked out once. */
 #pragma once
 
-#include "api/roles.h"
-#include "decode/flops.h"
-#include "decode/launch.h"
+#include "api/flops.h"
+#include "api/launch.h"
 
 /* How an observed call's arguments are read. */
 union argument_form {

@@ -1,6 +1,8 @@
 #include "pipeline/settings.h"
 
 #include "api/filter.h"
+#include "api/fix.h"
+#include "diagnose/rules.h"
 #include "output/flight.h"
 #include "output/log_file.h"
 #include "output/metrics.h"
@@ -13,9 +15,7 @@
 #include "pipeline/failure_cache.h"
 #include "pipeline/lifetime.h"
 #include "pipeline/watcher.h"
-#include "rules/rules.h"
 #include "stack/private_stack.h"
-#include "util/fix.h"
 #include "util/lock.h"
 #include "util/log_path.h"
 #include "util/names.h"
@@ -140,7 +140,7 @@ static void read_settings(void *unused)
         tick_clock_start();
     settings.in_go = watcher_is_needed();
     settings.intervenes =
-        settings.in_go || settings.check || settings.rewrites || settings.injections.count;
+        settings.in_go || settings.check || *settings.rewrites.text || settings.injections.count;
 }
 
 static void start(void)

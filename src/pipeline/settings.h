@@ -7,7 +7,7 @@ struct settings {
     bool started; /* the process has touched CUDA */
     bool trace, metrics, flight, check;
     const char *traced_functions; /* NULL for all */
-    unsigned rewrites;            /* the set that --fix allows */
+    struct phrase rewrites;       /* the names of those that --fix allows */
     const char *muted;
     bool in_go;      /* see watcher.h */
     bool intervenes; /* that, --check, --fix or --inject: every call needs the whole pipeline */

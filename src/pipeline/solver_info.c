@@ -1,8 +1,8 @@
 #include "pipeline/solver_info.h"
 
-#include "decode/stream.h"
 #include "pipeline/failure.h"
 #include "state/guard.h"
+#include "state/stream.h"
 #include "util/numbers.h"
 
 #include <time.h>

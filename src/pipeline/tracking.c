@@ -1,6 +1,6 @@
 #include "pipeline/tracking.h"
 
-#include "pipeline/legacy.h"
+#include "api/library.h"
 #include "pipeline/solver_info.h"
 #include "state/capture.h"
 #include "state/guard.h"
@@ -34,14 +34,9 @@ static void note_destroy(void *call)
     handles_note_destroy(call);
 }
 
-static void take_legacy_status(void *call)
+static void read_stored_status(void *call)
 {
-    ((struct call *)call)->status = legacy_take_status(call);
-}
-
-static void repay_legacy_status(void *call)
-{
-    legacy_repay_status(call);
+    library_of(((struct call *)call)->function)->read_stored_status(call);
 }
 
 static void note_pointer_mode(struct thread *thread, const struct call *call)
@@ -97,15 +92,6 @@ static void track_success(struct thread *thread, const struct route *route, stru
     case ROLE_CAPTURE_BEGIN:
         capture_note_begin();
         break;
-    case ROLE_LEGACY_BLAS:
-        run_guarded(ON_CALLERS_STACK, thread, take_legacy_status, call);
-        break;
-    case ROLE_LEGACY_ERROR:
-        run_guarded(ON_CALLERS_STACK, thread, repay_legacy_status, call);
-        break;
-    case ROLE_LEGACY_SHUTDOWN:
-        legacy_owe_status(0);
-        break;
     default:
         break;
     }
@@ -119,13 +105,15 @@ static bool ends_capture(int status)
 
 void track(struct thread *thread, const struct route *route, struct call *call)
 {
-    if (call->role == ROLE_NO_STATUS || call->role == ROLE_LEGACY_ERROR ||
-        (call->role == ROLE_LEGACY_BLAS && !call->injected))
+    if (call->role == ROLE_NO_STATUS || call->role == ROLE_READS_STATUS ||
+        (call->role == ROLE_STORES_STATUS && !call->injected))
         call->status = 0;
+    if (call->role >= ROLE_STORES_STATUS)
+        run_guarded(ON_CALLERS_STACK, thread, read_stored_status, call);
     if (call->role == ROLE_CAPTURE_END && !call->injected && ends_capture(call->status))
         capture_note_end();
-    if (!inner_calls_are_seen && thread->depth && thread->outer->library < LIBRARY_CUDART &&
-        call->function->library >= LIBRARY_CUDART)
+    if (!inner_calls_are_seen && thread->depth && !is_cuda_api(thread->outer) &&
+        is_cuda_api(call->function))
         inner_calls_are_seen = true;
     if (!call->status)
         track_success(thread, route, call);

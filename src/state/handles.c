@@ -12,14 +12,10 @@ static void *first_argument(const struct call *call)
     return argument_pointer(call, parameters_begin(call->function));
 }
 
-bool handle_made_on_gpu(const struct call *create)
-{
-    return matches_any("cublasCreate* cusolver*", call_name(create));
-}
-
 void handles_note_create(const struct call *call)
 {
-    struct handle_state state = {.known = true, .ordinal = -1, .maker = call_name(call)};
+    struct handle_state state = {
+        .known = true, .ordinal = -1, .type = handle_type_of(call->function)};
     if (handle_made_on_gpu(call))
         DRIVER(cuCtxGetDevice, &state.ordinal);
     registry_put(&handles, *(void **)first_argument(call), &state);
@@ -30,11 +26,10 @@ void handles_note_destroy(const struct call *call)
     registry_put(&handles, first_argument(call), &(struct handle_state){true, true, -1, NULL});
 }
 
-/* By what precedes "Create". So cuBLASLt takes cuBLAS's handles too, as it does. */
-static bool takes_handles_of(const char *name, const char *maker)
+static bool takes_handles_of(const struct function *function, const struct handle_type *made)
 {
-    return strncmp(name, maker, (size_t)(strchr(maker, 'C') - maker)) == 0 &&
-           starts_with(name, "cublasXt") == starts_with(maker, "cublasXt");
+    const struct handle_type *type = handle_type_of(function);
+    return type && (type == made || (type->also_takes && equal(type->also_takes, made->name)));
 }
 
 struct handle_state handle_state_of(const struct call *call)
@@ -42,45 +37,34 @@ struct handle_state handle_state_of(const struct call *call)
     struct handle_state state;
     bool found = call->role != ROLE_HANDLE_CREATE &&
                  registry_get(&handles, call_pointer(call, "handle lightHandle"), &state) &&
-                 (state.destroyed || takes_handles_of(call_name(call), state.maker));
+                 (state.destroyed || takes_handles_of(call->function, state.type));
     return found ? state : (struct handle_state){.ordinal = -1};
 }
 
 bool handle_was_refused(const struct call *call)
 {
-    return call->function->library >= LIBRARY_CUDART && !call->injected &&
+    return is_cuda_api(call->function) && !call->injected &&
            (call->status == CUDA_ERROR_INVALID_HANDLE ||
             call->status == CUDA_ERROR_CONTEXT_IS_DESTROYED);
 }
 
-static bool ask_handle(const struct call *call, const char *getter, void *answer)
+bool handle_ask(const struct call *call, const char *getter, void *answer)
 {
     struct handle_state state = handle_state_of(call);
     int (*get)(void *, void *) =
-        state.known && !state.destroyed ? sibling_symbol(call->real, getter) : NULL;
+        getter && state.known && !state.destroyed ? sibling_symbol(call->real, getter) : NULL;
     return get && get(call_pointer(call, "handle"), answer) == 0;
 }
 
 bool handle_stream(const struct call *call, void **stream)
 {
-    const char *name = call_name(call);
-    if (starts_with(name, "cublasXt"))
-        return false;
-    if (call->function->library == LIBRARY_CUBLAS)
-        return ask_handle(call, "cublasGetStream_v2", stream);
-    return starts_with(name, "cusolverDn") && ask_handle(call, "cusolverDnGetStream", stream);
+    const struct handle_type *type = handle_type_of(call->function);
+    return type && handle_ask(call, type->get_stream, stream);
 }
 
 bool handle_in_device_mode(const struct call *call)
 {
+    const struct handle_type *type = handle_type_of(call->function);
     int mode = 0;
-    return call->function->library == LIBRARY_CUBLAS && !starts_with(call_name(call), "cublasXt") &&
-           ask_handle(call, "cublasGetPointerMode_v2", &mode) && mode;
-}
-
-bool handle_narrows_floats(const struct call *call)
-{
-    enum { TENSOR_OP_MATH = 1, WITHOUT_FLAGS = 15 };
-    int mode = 0;
-    return ask_handle(call, "cublasGetMathMode", &mode) && (mode & WITHOUT_FLAGS) == TENSOR_OP_MATH;
+    return type && handle_ask(call, type->get_pointer_mode, &mode) && mode;
 }

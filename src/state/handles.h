@@ -1,16 +1,25 @@
-/* The lives of cuBLAS and cuSOLVER handles. */
+/* The libraries' handles. */
 #pragma once
 
-#include "api/call.h"
+#include "api/library.h"
 
 struct handle_state {
     bool known, destroyed; /* another library's handle is not known */
     int ordinal;           /* of the GPU that was current when it was made, or -1 */
-    const char *maker;     /* the Create function of a live one */
+    const struct handle_type *type;
 };
 
-/* cuBLASLt's and cublasXt's handles belong to no one GPU. */
-bool handle_made_on_gpu(const struct call *create);
+static inline bool handle_made_on_gpu(const struct call *call)
+{
+    const struct handle_type *type = handle_type_of(call->function);
+    return type && type->bound_to_context;
+}
+
+static inline bool has_pointer_mode(const struct function *function)
+{
+    const struct handle_type *type = handle_type_of(function);
+    return type && type->get_pointer_mode;
+}
 
 void handles_note_create(const struct call *call);
 void handles_note_destroy(const struct call *call);
@@ -22,5 +31,5 @@ bool handle_was_refused(const struct call *call);
 /* The stream that a call's work goes to. False where that cannot be told. */
 bool handle_stream(const struct call *call, void **stream);
 bool handle_in_device_mode(const struct call *call);
-/* CUBLAS_TENSOR_OP_MATH, in which a product of floats may run in halves. */
-bool handle_narrows_floats(const struct call *call);
+/* Calls one of the library's getters on the call's handle, if that is known to be alive. */
+bool handle_ask(const struct call *call, const char *getter, void *answer);

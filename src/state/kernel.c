@@ -2,6 +2,7 @@
 
 #include "loader/driver.h"
 #include "stack/demangle.h"
+#include "state/handles.h"
 #include "state/modules.h"
 #include "util/names.h"
 #include "util/safe_read.h"
@@ -75,4 +76,26 @@ void kernel_measure(struct kernel *kernel, void *handle, int64_t threads, uint64
         DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, &kernel->blocks_per_sm, function,
                (int)threads, shared) != CUDA_SUCCESS)
         kernel->blocks_per_sm = -1;
+}
+
+/* The driver cannot give these answers without reading the kernel. */
+static bool has_read_kernel(const struct call *call)
+{
+    return !call->injected &&
+           (!call->status || call->status == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
+            call->status == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+}
+
+void *checked_kernel(const struct call *call, void *handle)
+{
+    return has_read_kernel(call) || (!handle_was_refused(call) && kernel_is_genuine(handle))
+               ? handle
+               : NULL;
+}
+
+void *launched_kernel(const struct call *call, const struct thread *thread)
+{
+    if (call->role != ROLE_LAUNCH)
+        return NULL;
+    return checked_kernel(call, thread_launched_kernel(thread, call));
 }

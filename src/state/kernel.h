@@ -1,5 +1,7 @@
 #pragma once
 
+#include "state/thread.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -23,3 +25,7 @@ const char *kernel_symbol(void *handle);
 
 void kernel_set_name(struct kernel *kernel, const char *symbol);
 void kernel_measure(struct kernel *kernel, void *handle, int64_t threads, uint64_t shared);
+
+/* The kernel that a call was given, or NULL where the driver must not be asked about it. */
+void *checked_kernel(const struct call *call, void *handle);
+void *launched_kernel(const struct call *call, const struct thread *thread);

@@ -2,6 +2,7 @@
 
 #include "loader/driver.h"
 #include "util/macros.h"
+#include "util/numbers.h"
 #include "util/safe_read.h"
 
 struct memory memory_at(const void *address)
@@ -59,4 +60,18 @@ bool memory_fetch(void *to, const void *from, size_t size, void *stream)
     return DRIVER(cuMemcpyAsync, (CUdeviceptr)to, (CUdeviceptr)from, size, stream) ==
                CUDA_SUCCESS &&
            DRIVER(cuStreamSynchronize, stream) == CUDA_SUCCESS;
+}
+
+bool operand_member(const struct problem *problem, const struct operand *operand, int64_t index,
+                    void *stream, const char **address)
+{
+    uintptr_t base = (uintptr_t)operand->address;
+    if (operand->pointer_array)
+        return memory_fetch(
+            address,
+            (void *)(base + (uintptr_t)sum(problem->first_member, index) * sizeof *address),
+            sizeof *address, stream);
+    *address = (void *)(base + (uintptr_t)product(product(index, operand->stride),
+                                                  type_size(operand->type)));
+    return true;
 }

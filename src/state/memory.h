@@ -1,6 +1,8 @@
 /* What an address is. The driver answers this even on a dead context. */
 #pragma once
 
+#include "api/problem.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -28,3 +30,7 @@ void memory_extend(struct memory *memory, uint64_t end);
 
 /* Copies from the device in stream order, and waits. For --check only. */
 bool memory_fetch(void *to, const void *from, size_t size, void *stream);
+
+/* The address of one member of a batch, for which an array of pointers must be fetched. */
+bool operand_member(const struct problem *problem, const struct operand *operand, int64_t index,
+                    void *stream, const char **address);

@@ -81,7 +81,7 @@ static bool copy_call(const struct thread *thread, uint64_t number, struct recen
     if (!slot.function || thread->recent_count - number - 1 >= RECENT_LIMIT)
         return false;
     struct call *call = &copy->saved.call;
-    *call = (struct call){.function = slot.function, .role = function_role(slot.function)};
+    *call = (struct call){.function = slot.function, .role = slot.function->role};
     if (call->role != ROLE_LAUNCH) {
         call->real = slot.real;
         copy->device_mode_handle = slot.device_mode_handle;

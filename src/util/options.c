@@ -1,6 +1,5 @@
 #include "util/options.h"
 
-#include "util/fix.h"
 #include "util/log_path.h"
 #include "util/names.h"
 #include "util/numbers.h"
@@ -26,8 +25,7 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                        "keep each thread's last calls, even past a kill", 0, false},
     [OPTION_CHECK] = {"check", "CUWHY_CHECK", NULL,
                       "slow: check pointers and values, wait after each call", 0, false},
-    [OPTION_FIX] = {"fix", "CUWHY_FIX", "LIST",
-                    "repair: upcast,tile,64bit,pad,transpose,smem,workspace", 0, true},
+    [OPTION_FIX] = {"fix", "CUWHY_FIX", "LIST", "repair: ", 0, true},
     [OPTION_MUTE] = {"mute", "CUWHY_MUTE", "RULES",
                      "do not print these rules: ids or globs, with commas", ',', false},
     [OPTION_INJECT] = {"inject", "CUWHY_INJECT", "SPEC",
@@ -97,9 +95,7 @@ bool option_check(enum option_id id, const char *value, struct text *problem)
         text_format(problem, "a glob is at most %d characters", LONGEST_GLOB);
         return false;
     }
-    unsigned rewrites;
-    if (id == OPTION_FIX)
-        return rewrites_parse(value, &rewrites, problem);
+
     char unused[1];
     struct text path = FIXED_TEXT(unused);
     return !option_names_file(id) || log_path_expand(value, &path, problem);

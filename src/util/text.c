@@ -172,3 +172,11 @@ struct phrase byte_size(uint64_t bytes)
     unsigned tenths = (unsigned)(bytes * 10 + 512) / 1024;
     return phrase("%u.%u %s", tenths / 10, tenths % 10, units[unit]);
 }
+
+struct phrase next_item(const char **list)
+{
+    const char *start = *list;
+    size_t length = strcspn(start, ",");
+    *list = start[length] ? start + length + 1 : NULL;
+    return phrase("%.*s", (int)length, start);
+}

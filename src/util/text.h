@@ -76,3 +76,6 @@ static inline const char *plural(uint64_t count)
 
 /* "512 bytes", "6.0 MiB", "79.2 GiB". */
 struct phrase byte_size(uint64_t bytes);
+
+/* Takes the first item of a list with commas. Leaves `list` NULL after the last. */
+struct phrase next_item(const char **list);

@@ -5,7 +5,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 RECORDING=$ROOT/tests/sweep/h100-cuda13.0.txt
 
-rule_ids() { grep -ohE '\{"[a-z]+\.[a-z0-9-]+", [a-z_0-9]+\}' "$ROOT"/src/rules/*.c | cut -d'"' -f2 | sort -u; }
+rule_ids() { grep -rohE --include='*.c' '\{"[a-z]+\.[a-z0-9-]+",' "$ROOT"/src/{diagnose,libs} | cut -d'"' -f2 | sort -u; }
 
 # Those that a test on the stand-ins names after this helper.
 tested_with() { grep -ohE "(^| )$1 [a-z]+\.[a-z0-9-]+ " "$ROOT"/tests/*/*.bats | awk '{ print $2 }' | sort -u; }
@@ -34,7 +34,7 @@ tested_with() { grep -ohE "(^| )$1 [a-z]+\.[a-z0-9-]+ " "$ROOT"/tests/*/*.bats |
     sed -n '/^## Limits and their basis/,/^## Known/p' "$ROOT/docs/repairs.md" | grep '^| ' | tail -n +2 >rows
     same "$(grep -vE '\| (documented|asked|measured|stand-ins only)[^|]*\|$' rows)" ""
     same "$(cut -d'|' -f2 rows | grep -oE '[a-z0-9]+' | sort)" \
-        "$(sed -n 's/^    REWRITE_\(.*\),$/\L\1/p' "$ROOT/src/util/fix.h" | sort)"
+        "$("$CUWHY" --help | sed -n 's/.*repair: //p' | tr , '\n' | sort)"
 }
 
 @test "docs/rules.md is what explain prints" {

@@ -1,8 +1,8 @@
 # The parsers, built again under the sanitizers. The linker drops what no target reaches.
 FUZZ := $(BUILD)/fuzz
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c) \
-	$(addprefix src/util/,fix.c log_path.c names.c options.c pages.c text.c) \
-	$(addprefix src/api/,call.c enums.c families.c filter.c injection.c roles.c table.c) \
+	$(addprefix src/util/,log_path.c names.c options.c pages.c text.c) \
+	$(addprefix src/api/,call.c enums.c filter.c fix.c injection.c table.c) \
 	src/loader/embedded.c src/devcode/fatbin.c src/devcode/targets.c \
 	$(addprefix src/output/,colour.c json.c paragraph.c textfile.c) \
 	$(addprefix src/stack/,demangle.c demangle_rust.c) \
@@ -16,9 +16,10 @@ ifneq ($(wildcard $(shell $(CC) -print-file-name=libasan.so 2>/dev/null)),)
 test-programs: $(FUZZ)/fuzz
 endif
 
+# The descriptors bring in the rest, unsanitized, and a target's own stderr_write comes first.
 # With older compilers, a PIE can be loaded where the sanitizer keeps its heap.
-$(FUZZ)/fuzz: $(FUZZ_OBJECTS) $(OBJ)/table.c
-	$(CC) $(SOURCE_FLAGS) $(FUZZ_FLAGS) -no-pie -o $@ $^ -Wl,--gc-sections -l:libsupc++.a
+$(FUZZ)/fuzz: $(FUZZ_OBJECTS) $(OBJ)/liblower.a $(OBJ)/libbacktrace.a
+	$(CC) $(SOURCE_FLAGS) $(FUZZ_FLAGS) -no-pie -o $@ $^ -Wl,--gc-sections,--allow-multiple-definition $(PRIVATE_LIBRARIES)
 
 $(FUZZ)/%.c.o: %.c | cuda-headers
 	@mkdir -p $(@D)

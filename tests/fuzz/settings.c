@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "api/filter.h"
+#include "api/fix.h"
 #include "api/injection.h"
 #include "util/log_path.h"
 #include "util/names.h"
@@ -57,6 +58,8 @@ bool try_options(const char *value)
         if (taken[id] && listed("N,SIZE", option_specs[id].value ? option_specs[id].value : ""))
             check_number(id, value);
     }
+    TEXT(problem, 256);
+    judged(rewrites_parse(value, &(struct phrase){""}, &problem), &problem);
     return taken[OPTION_LOG];
 }
 
@@ -67,7 +70,7 @@ bool try_filter(const char *list)
                 &problem))
         return false;
     unsigned admitted = 0;
-    for (unsigned i = 0; i < api_function_count && !admitted; i++)
+    for (unsigned i = 0; i < FUNCTION_COUNT && !admitted; i++)
         admitted += filter_admits(list, &api_functions[i]);
     EXPECT(admitted || strchr(list, '!'));
     return true;
@@ -83,7 +86,7 @@ bool try_injection(const char *specs)
     for (size_t i = 0; i < COUNT(frame); i++)
         frame[i] = hash_mix(seed, i) >> hash_mix(seed, ~i) % 64;
     bool any_fired = false;
-    for (unsigned i = 0; i < api_function_count; i++) {
+    for (unsigned i = 0; i < FUNCTION_COUNT; i++) {
         int status = 0;
         struct call call = {.function = &api_functions[i], .frame = frame};
         const struct injection *fired = injections_fire(&injections, &call, &status);

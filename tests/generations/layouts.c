@@ -1,6 +1,6 @@
 /* layouts LIBRARY [HIDDEN]: prints a layout's fields as cuwhy reads them, and how many it must ask
  * for. The library seems not to have the function HIDDEN. */
-#include "decode/layout_fields.h"
+#include "libs/blas/layout_fields.h"
 #include "loader/objects.h"
 
 #include <dlfcn.h>

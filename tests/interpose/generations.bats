@@ -213,8 +213,8 @@ with_headers() {
         s/CUBLAS_GEMM_ALGO23 = 23/CUBLAS_GEMM_NEXT = 500/' next/include/cublas_api.h
     PYTHONPATH=$OLDER/python "$PYTHON" "$ROOT/scripts/read_headers.py" --enums-only --output . "$CUDA_ROOT" next
     same "$(grep -vxFf "$ROOT/src/api/enums.txt" enums.txt)" "cublasGemmAlgo_t 500 CUBLAS_GEMM_NEXT"
-    grep -qxF 'ONLY(CUBLAS, CUBLAS_GEMM_NEXT, V(77, 9, 1), V(77, 9, 1))' enums.def
-    grep -qF 'ONLY(CUBLAS, CUBLAS_GEMM_ALGO23, V(11, 11, 3), V(13, ' enums.def
+    grep -qxF 'ONLY(CUBLAS, CUBLAS_GEMM_NEXT, RELEASE(77, 9, 1), RELEASE(77, 9, 1))' enums.def
+    grep -qF 'ONLY(CUBLAS, CUBLAS_GEMM_ALGO23, RELEASE(11, 11, 3), RELEASE(13, ' enums.def
     cmp "$ROOT/src/api/signatures.txt" signatures.txt
 }
 
@@ -320,7 +320,7 @@ print(hasattr(ctypes.CDLL(None), 'cusolverDnPotrs'), hasattr(ctypes.CDLL(None), 
 
 @test "a matrix layout's sizes are read in place in each generation, and else asked for" {
     use_generations 11 12 13
-    compile_for 13 -iquote "$ROOT/src" -o layouts "$SOURCES/layouts.c" "$ROOT/src/decode/layout_fields.c" -ldl
+    compile_for 13 -iquote "$ROOT/src" -iquote "$BUILD/obj/generated" -o layouts "$SOURCES/layouts.c" "$ROOT/src/libs/blas/layout_fields.c" -ldl
     local generation library
     for generation in 11 12 13; do
         library=$(lib_of "$generation")/libcublasLt.so.$generation

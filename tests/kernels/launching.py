@@ -47,7 +47,7 @@ def blank(size):
 @functools.cache
 def helper(name):
     context()
-    files = sorted((gpu.API.parent / "rewrite" / "kernels").glob("*.ptx"))
+    files = sorted((gpu.API.parent / "repair" / "kernels").glob("*.ptx"))
     module = made("cuModuleLoadData", b"".join(file.read_bytes() for file in files))
     return made("cuModuleGetFunction", module, name.encode())
 

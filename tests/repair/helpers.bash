@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck source=tests/helpers.bash
-source "$BATS_TEST_DIRNAME/helpers.bash"
+source "$(dirname "${BASH_SOURCE[0]}")/../helpers.bash"
 
 # prints OUTPUT [OPTION...] CODE
 prints() {

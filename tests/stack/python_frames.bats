@@ -81,7 +81,7 @@ exit(1)"
     native_framework "$WORK/site-packages/ops.so"
     native mine.so -shared "$WORK/site-packages/ops.so"
     script 'ctypes.CDLL("./mine.so").user_step()'
-    same "$(shown)" "user_step python_native.c:27|<module> train.py:3"
+    same "$(shown)" "user_step python_native.c:28|<module> train.py:3"
     strip mine.so
     script 'ctypes.CDLL("./mine.so").user_step()'
     same "$(shown)" "<module> train.py:3"
@@ -91,14 +91,14 @@ exit(1)"
     not_under thread "each thread starts in a frame of the sanitizer's"
     native_framework libtorch_cuda.so
     script 'ctypes.CDLL("./libtorch_cuda.so").framework_launch_on_own_thread()'
-    same "$(shown) $(python_frames .)" "framework_launch python_native.c:14 [[]]"
+    same "$(shown) $(python_frames .)" "framework_launch python_native.c:15 [[]]"
 }
 
 @test "a native program's framework frames are folded" {
     native_framework "$WORK/libtorch_cuda.so"
     native program "$WORK/libtorch_cuda.so"
     cuwhy ./program
-    same "$(places)" "user_step:27"
+    same "$(places)" "user_step:28"
     same "$(log 'all_of("call")[0].backtrace[0].function')" framework_launch
 }
 

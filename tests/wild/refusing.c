@@ -12,14 +12,14 @@
 #define SEVEN(at) (at)[0], (at)[1], (at)[2], (at)[3], (at)[4], (at)[5], (at)[6]
 #define HIDDEN __attribute__((visibility("hidden")))
 
-enum { WORD_LIMIT = 28, FUNCTION_LIMIT = 2048 };
+enum { WORD_LIMIT = 28, FUNCTION_COUNT = 2048 };
 
 static struct function {
     char name[80];
     unsigned word_count;
     uint32_t handles, kernels, workspace; /* a bit for each word */
     int (*behind)(PARAMETERS);
-} functions[FUNCTION_LIMIT];
+} functions[FUNCTION_COUNT];
 static unsigned function_count;
 
 static const struct function *awaited;

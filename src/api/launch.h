@@ -1,0 +1,46 @@
+/* Any kernel launch, through the runtime or the driver. */
+#pragma once
+
+#include "api/call.h"
+
+/* CUsharedMemoryMode, which CUDA 13.0's headers lack. Later values allow more still. */
+enum shared_mode { SHARED_AS_KERNEL_SAYS, SHARED_PORTABLE, SHARED_OPTED_IN, SHARED_OVERSIZED };
+
+/* CUlaunchAttributeID: the last in CUDA 13.0's headers, and the last whose meaning cuwhy knows. */
+enum { LAST_ATTRIBUTE_OF_13_0 = 16, ATTRIBUTE_SHARED_MEMORY_MODE = 18 };
+
+struct launch {
+    bool known;
+    uint32_t grid[3], block[3], cluster[3]; /* a cluster of 0 where none is asked for */
+    uint64_t shared;
+    bool cooperative;
+    uint8_t shared_mode;
+    uint16_t newest_attribute; /* the highest id that it sets */
+    void *stream;
+};
+
+/* It sets an attribute that may change any limit. */
+static inline bool launch_has_unknown_attribute(const struct launch *launch)
+{
+    return launch->newest_attribute > ATTRIBUTE_SHARED_MEMORY_MODE;
+}
+
+void launch_decode(const struct call *call, struct launch *launch);
+
+/* Where a launch function has its arguments. */
+struct launch_form {
+    const struct parameter *kernel, *grid, *shared, *stream, *configuration;
+    bool cooperative;
+};
+
+struct launch_form launch_form_of(const struct function *function);
+
+/* Quick, for a launch that has just succeeded, so that its pointers need no check. */
+void launch_decode_accepted(const struct call *call, const struct launch_form *form,
+                            struct launch *launch);
+
+int64_t volume(const uint32_t xyz[3]);
+struct phrase dimensions(const uint32_t xyz[3]);
+
+/* Of all but its stream. */
+uint64_t launch_hash(uint64_t hash, const struct launch *launch);

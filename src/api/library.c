@@ -1,0 +1,36 @@
+#include "api/library.h"
+
+#include "util/names.h"
+
+const struct handle_type *handle_type_of(const struct function *function)
+{
+    const struct handle_type *type = library_of(function)->handle_types;
+    for (; type && type->name; type++)
+        if (equal(type->name, api_names + function->handle_type))
+            return type;
+    return NULL;
+}
+
+bool is_watched_library(const char *name)
+{
+    for (enum library library = 0; library < LIBRARY_COUNT; library++)
+        if (starts_with(name, libraries[library]->file_prefix))
+            return true;
+    return false;
+}
+
+enum status_class classify_status(enum library library, int status)
+{
+    const struct status_row *row = libraries[library]->status_classes;
+    while (row->status && row->status != status)
+        row++;
+    return row->meaning;
+}
+
+int status_of_class(enum library library, enum status_class meaning)
+{
+    const struct status_row *row = libraries[library]->status_classes;
+    while (row->status && row->meaning != meaning)
+        row++;
+    return row->status ? row->status : -1;
+}

@@ -1,0 +1,89 @@
+/* A library's descriptor: all that the rest of cuwhy knows of it. Each is defined in the library's
+ * folder under libs/, and listed in libs/libraries.txt. Only the first group is required. */
+#pragma once
+
+#include "api/call.h"
+#include "api/status.h"
+
+struct bug;
+struct facts;
+struct matmul_shape;
+struct problem;
+struct repair;
+struct rewrite;
+struct rule;
+
+/* A release as a number that can be compared. */
+#define RELEASE(major, minor, patch) ((major)*1000000LL + (minor)*1000LL + (patch))
+
+struct handle_type {
+    const char *name;       /* as handle= gives it in signatures.txt */
+    const char *also_takes; /* another type, whose handles serve too */
+    bool bound_to_context;  /* to the one that was current when it was made */
+    /* Its getters, by name. Each takes the handle and a pointer to the answer. */
+    const char *get_stream, *get_pointer_mode;
+    struct handle_mode {
+        const char *key, *getter; /* `key` names it in the log */
+        uint8_t enumeration;
+    } modes[4];
+};
+
+struct library_descriptor {
+    const char *name;
+    const char *file_prefix; /* of its files' names */
+    uint8_t statuses;        /* the enum that names them */
+    const struct status_row *status_classes;
+    /* Takes a libraryPropertyType, or for the driver and the runtime only a pointer. */
+    const char *version_function;
+
+    /* Its installation. */
+    const char *wheel; /* how its wheels' names begin. Without one, `doctor` does not list it */
+    const struct library_descriptor *part_of; /* whose headers and statuses it shares */
+    bool version_in_file_name;                /* which is then trusted over its own answer */
+    int64_t first_measured, last_measured;    /* the releases that api/limits.h holds for */
+    const struct bug *known_bugs;
+
+    /* Its conventions. Each list ends with a zeroed item. */
+    const struct handle_type *handle_types;
+    uint8_t closed_enums[8]; /* those to which releases add no values */
+    uint8_t flag_enums[4];   /* those whose values may be combined */
+    bool type_precedes_operand;
+    bool info_on_device;      /* in every routine, and not only in those with ROLE_SOLVE */
+    bool keeps_launch_errors; /* and returns them from a later call */
+
+    /* Decoders, for a library whose operands are described by opaque objects. */
+    bool (*decode_problem)(const struct call *call, struct problem *problem);
+    double (*count_flops)(const struct call *call, struct matmul_shape *shape);
+    size_t (*descriptor_size)(const struct parameter *parameter); /* 0 for another parameter */
+    void (*log_descriptors)(struct text *json, const struct call *call);
+
+    /* After a call whose role is to store, read or clear a status. Sets `call->status`. */
+    void (*read_stored_status)(struct call *call);
+    /* Whether a workspace query that succeeded should be examined. It must be cheap. */
+    bool (*query_is_suspect)(const struct call *call);
+    /* Adds what only its own rules read. */
+    void (*gather_facts)(struct facts *facts);
+    const struct rule *const *rules;
+
+    /* In the order in which they are tried. What is known to fit comes before what is a guess. */
+    const struct rewrite *const *rewrites;
+    /* Checks that validate_call does not make. */
+    bool (*validate)(const struct repair *repair);
+    /* Whether a call that has not failed needs a repair. It takes the place of `predict`. */
+    bool (*needs_repair)(const struct call *call, bool returned);
+    /* Whether the call rests on a repaired query's answer, and so cannot be forwarded as it is. */
+    bool (*was_promised)(struct repair *repair);
+};
+
+extern const struct library_descriptor *const libraries[LIBRARY_COUNT];
+
+static inline const struct library_descriptor *library_of(const struct function *function)
+{
+    return libraries[function->library];
+}
+
+/* NULL for a function that takes no handle. */
+const struct handle_type *handle_type_of(const struct function *function);
+
+/* Whether this is the file name or the soname of a watched library. */
+bool is_watched_library(const char *name);

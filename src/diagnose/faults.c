@@ -1,0 +1,205 @@
+/* Faults on the GPU and the wrong pointers behind them: after the fact, or with --check before. */
+#include "diagnose/rule.h"
+#include "diagnose/values.h"
+
+#include <library_types.h>
+
+static void say_fault(int error, struct finding *finding)
+{
+    const char *meaning = error == CUDA_ERROR_ASSERT            ? "a device-side assert failed"
+                          : error == CUDA_ERROR_ILLEGAL_ADDRESS ? "an illegal address was accessed"
+                          : error == CUDA_ERROR_MISALIGNED_ADDRESS
+                              ? "a misaligned address was accessed"
+                          : error == CUDA_ERROR_LAUNCH_TIMEOUT ? "a kernel ran into the time limit"
+                                                               : "a fault was raised";
+    say(finding, "%s on the GPU (%s, %d)", meaning, status_name(LIBRARY_CUDA, error), error);
+}
+
+static void say_assertion(const struct fault_context *fault_context, struct finding *finding)
+{
+    if (fault_context->error == CUDA_ERROR_ASSERT && *fault_context->assertion)
+        say(finding, "; the assert: %s", fault_context->assertion);
+}
+
+/* Every later call fails too, and is the same event. */
+static void say_dead_context(const struct facts *facts, struct finding *finding)
+{
+    finding->severity = SEVERITY_ERROR;
+    finding->dead_context = true;
+    say(finding, "earlier, ");
+    say_fault(facts->fault_context.error, finding);
+    say(finding, ", which kills the context");
+}
+
+/* Opens the sentence about a pointer, and returns it, if this is its fault. */
+static const struct bad_pointer *say_bad_pointer(const struct facts *facts,
+                                                 enum pointer_fault fault, struct finding *finding)
+{
+    const struct fault_context *fault_context = &facts->fault_context;
+    if (facts->bad_pointer.fault == fault) {
+        say(finding, "%s", facts->bad_pointer.name.text);
+        return &facts->bad_pointer;
+    }
+    if (fault_context->suspect.fault != fault)
+        return NULL;
+    say_dead_context(facts, finding);
+    say(finding, "; before that, %s was called", fault_context->suspect.function);
+    if (*fault_context->suspect_place.text)
+        say(finding, " at %s", fault_context->suspect_place.text);
+    say(finding, ", and its %s", fault_context->suspect.name.text);
+    return &fault_context->suspect;
+}
+
+static bool host_pointer(const struct facts *facts, struct finding *finding)
+{
+    const struct bad_pointer *pointer = say_bad_pointer(facts, POINTER_ON_HOST, finding);
+    if (!pointer)
+        return false;
+    say(finding, " is a host pointer (%p), which this GPU cannot reach", pointer->address);
+    if (pointer->unless_zero)
+        say(finding, "; that call reads it unless its %s was 0", pointer->unless_zero);
+    return advise(finding, "copy %s to device memory, or allocate it with cudaMallocManaged",
+                  pointer->name.text);
+}
+
+static bool pointer_mode(const struct facts *facts, struct finding *finding)
+{
+    const struct bad_pointer *pointer = say_bad_pointer(facts, POINTER_IN_WRONG_MODE, finding);
+    if (!pointer)
+        return false;
+    bool on_host = pointer->memory.kind == MEMORY_HOST;
+    say(finding, " is a %s pointer (%p), while the handle's pointer mode is CUBLAS_POINTER_MODE_%s",
+        on_host ? "host" : "device", pointer->address, on_host ? "DEVICE" : "HOST");
+    return advise(finding,
+                  "call cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_%s) first, or move %s",
+                  on_host ? "HOST" : "DEVICE", pointer->name.text);
+}
+
+static bool dangling(const struct facts *facts, struct finding *finding)
+{
+    const struct bad_pointer *pointer = say_bad_pointer(facts, POINTER_UNMAPPED, finding);
+    if (!pointer)
+        return false;
+    say(finding, " (%p) points into no allocation", pointer->address);
+    return advise(finding, "look for memory that was freed, never allocated, or offset too far");
+}
+
+static bool out_of_bounds(const struct facts *facts, struct finding *finding)
+{
+    const struct bad_pointer *pointer = say_bad_pointer(facts, POINTER_PAST_END, finding);
+    if (!pointer)
+        return false;
+    const struct operand *operand = &pointer->operand;
+    uint64_t offset = (uintptr_t)pointer->address - pointer->memory.start;
+    say(finding, " spans %" PRId64 " bytes", pointer->bytes);
+    if (operand->name) {
+        say(finding, " (%" PRId64 " x %" PRId64 " %s", operand->rows.value, operand->columns.value,
+            type_name(operand->type).text);
+        if (*operand->step_name)
+            say(finding, ", %s %" PRId64, operand->step_name, operand->step);
+        if (facts->problem.batch > 1)
+            say(finding, ", a batch of %" PRId64, facts->problem.batch);
+        say(finding, ")");
+    }
+    say(finding, ", and only %" PRIu64 " are left in its allocation of %" PRIu64 " bytes",
+        pointer->memory.size - offset, pointer->memory.size);
+    return advise(finding, "check the allocation's size against the call's, in bytes");
+}
+
+static bool other_gpu(const struct facts *facts, struct finding *finding)
+{
+    const struct bad_pointer *pointer = say_bad_pointer(facts, POINTER_ON_OTHER_GPU, finding);
+    if (!pointer)
+        return false;
+    finding->severity = SEVERITY_WARNING;
+    say(finding, " is on GPU %d, and the call runs on GPU %d, which faults without peer access",
+        pointer->memory.ordinal, facts->device.ordinal);
+    return advise(finding, "copy it to GPU %d, or enable peer access", facts->device.ordinal);
+}
+
+static bool earlier_fault(const struct facts *facts, struct finding *finding)
+{
+    const struct fault_context *fault_context = &facts->fault_context;
+    if (!fault_context->error || (refused(facts) && !driver_status(facts)))
+        return false;
+    say_dead_context(facts, finding);
+    /* A solver waits for its own kernels, so the fault may be of its own making. */
+    bool own_work = !is_cuda_api(facts->call->function) && facts->launched_inside;
+    if (own_work)
+        say(finding,
+            "; this call had launched kernels of its own by then, so check its pointers too");
+    else if (!is_cuda_api(facts->call->function))
+        say(finding, "; this call only reports it, and is not to blame");
+    for (unsigned i = 0; i < fault_context->recent_count; i++)
+        say(finding, "%s%s",
+            i ? ", " : "; the work before it, latest first: ", fault_context->recent[i].text);
+    if (facts->earlier.bytes)
+        say_what_came_before(facts, finding);
+    say_assertion(fault_context, finding);
+    if (fault_context->error == CUDA_ERROR_ASSERT)
+        return advise(finding,
+                      "fix what the assert tests, often an index; --check stops at its launch");
+    return advise(finding, "run with --check to stop at the launch that faults");
+}
+
+const struct rule fault_rules[] = {
+    {"pointer.host", ANY_CALL, ON_STATE, host_pointer},
+    {"pointer.mode", ANY_CALL, ON_STATE, pointer_mode},
+    {"fault.earlier", ANY_CALL, ON_STATE, earlier_fault},
+    {"pointer.out-of-bounds", ANY_CALL, ON_STATE, out_of_bounds},
+    {0},
+};
+
+static bool fault_in_call(const struct facts *facts, struct finding *finding)
+{
+    if (!facts->fault_context.error)
+        return false;
+    finding->dead_context = true;
+    say(finding, "killed the context: while it ran, ");
+    say_fault(facts->fault_context.error, finding);
+    say_assertion(&facts->fault_context, finding);
+    return advise(finding, "check its pointers and indices; compute-sanitizer names the access");
+}
+
+static void say_value(struct bad_value value, const struct facts *facts, struct finding *finding)
+{
+    say(finding, "%s, first at row %" PRId64 ", column %" PRId64 " of %s",
+        value.nan ? "NaN" : "Inf", value.row, value.column, value.operand);
+    if (facts->problem.batch > 1)
+        say(finding, " in matrix %" PRId64 " of the batch", value.member);
+}
+
+static bool not_finite(const struct facts *facts, struct finding *finding)
+{
+    if (!facts->bad_output.operand)
+        return false;
+    finding->severity = values_only_pass_infinity(facts->bad_input, facts->bad_output)
+                            ? SEVERITY_NOTE
+                            : SEVERITY_WARNING;
+    say(finding, "is the first call whose output holds ");
+    say_value(facts->bad_output, facts, finding);
+    if (facts->bad_input.operand) {
+        say(finding, "; its inputs already held ");
+        say_value(facts->bad_input, facts, finding);
+        return advise(finding, "look at what wrote %s before this call", facts->bad_input.operand);
+    }
+    say(finding, "; its inputs were all finite");
+    if (facts->bad_output.type == CUDA_R_16F ||
+        compute_precision(facts->problem.compute) == CUDA_R_16F)
+        return advise(finding,
+                      "CUDA_R_16F overflows past 65504: scale the inputs, or use CUDA_R_16BF "
+                      "or CUDA_R_32F with CUBLAS_COMPUTE_32F");
+    return advise(
+        finding, "look for an overflow, a singular matrix, or an alpha or beta that is not finite");
+}
+
+const struct rule check_rules[] = {
+    {"pointer.host", ANY_CALL, BEFORE_CHECKED_CALL, host_pointer},
+    {"pointer.mode", ANY_CALL, BEFORE_CHECKED_CALL, pointer_mode},
+    {"pointer.dangling", ANY_CALL, BEFORE_CHECKED_CALL, dangling},
+    {"pointer.out-of-bounds", ANY_CALL, BEFORE_CHECKED_CALL, out_of_bounds},
+    {"pointer.wrong-device", ANY_CALL, BEFORE_CHECKED_CALL, other_gpu},
+    {"fault.in-call", ANY_CALL, AFTER_CHECKED_CALL, fault_in_call},
+    {"value.not-finite", ANY_CALL, AFTER_CHECKED_CALL, not_finite},
+    {0},
+};

@@ -1,0 +1,120 @@
+/* Device code that cannot be loaded, so that no launch happens. */
+#include "diagnose/rule.h"
+
+static void say_targets(const struct targets *targets, struct finding *finding)
+{
+    char list[512];
+    struct text text = FIXED_TEXT(list);
+    targets_describe(targets, &text);
+    say(finding, ": it holds %s%s", targets->list[0].kind == CODE_CUBIN ? "code for " : "", list);
+}
+
+static bool advise_rebuild(const struct facts *facts, struct finding *finding)
+{
+    int sm = facts->device.sm;
+    if (!facts->device.known)
+        return advise(finding, "rebuild it for this GPU, or install a build that supports it");
+    return advise(finding,
+                  "rebuild it with -gencode arch=compute_%d,code=sm_%d, or install a build for a "
+                  "CUDA release that supports this GPU",
+                  sm, sm);
+}
+
+static const char *module_name(const struct facts *facts)
+{
+    return facts->module_known && *facts->module.path ? facts->module.path : "its module";
+}
+
+static bool no_code(const struct facts *facts, struct finding *finding)
+{
+    const struct call *failure = facts->driver_failure ? facts->driver_failure : facts->call;
+    const struct module *module = &facts->module;
+    int sm = facts->device.sm;
+    bool listed_targets = facts->module_known && module->targets.count && facts->device.known;
+    enum code_fit fit = listed_targets ? targets_fit(&module->targets, sm) : CODE_FIT_NONE;
+    bool cannot_run = listed_targets && fit == CODE_FIT_NONE;
+    /* PTX for a newer GPU is refused as invalid. */
+    if (!is_cuda_api(failure->function) ||
+        !(failure->status == CUDA_ERROR_NO_BINARY_FOR_GPU ||
+          (failure->status == CUDA_ERROR_INVALID_PTX && cannot_run)))
+        return false;
+
+    /* NCCL and its like look up the kernels of every GPU, to see which they can use. */
+    bool others_fit = cannot_run && facts->device_code.with_machine_code;
+    if (others_fit && finding->severity == SEVERITY_NOTE) {
+        finding->expected = true;
+        say(finding, "it is for other GPUs than this sm_%d", sm);
+        say_targets(&module->targets, finding);
+        say(finding, "; other kernels of %s do have code for this GPU", module_name(facts));
+        return advise(finding,
+                      "nothing needs doing, unless the program goes on to need this kernel");
+    }
+
+    /* Where code seems to fit, the driver may be too old to read it. Where the module's targets are
+     * not known, its file may have others that do fit. */
+    if (cannot_run)
+        say(finding, "%s%s has no code for this GPU", others_fit ? "a module of " : "",
+            module_name(facts));
+    else
+        say(finding, "the driver found no code in %s%s that it can use on this GPU",
+            facts->module_known && *module->path ? "a module of " : "", module_name(facts));
+    if (facts->device.known)
+        say(finding, ", which is sm_%d", sm);
+    if (listed_targets)
+        say_targets(&module->targets, finding);
+    if (fit == CODE_FIT_UNCERTAIN)
+        say(finding, "; %s", targets_doubt(&module->targets, sm));
+    if (*facts->kernel.symbol && !is_cuda_api(facts->call->function))
+        say(finding, "; the kernel that the call needed is %s", facts->kernel.name);
+    if (fit > CODE_FIT_UNCERTAIN)
+        return advise(finding,
+                      "update the driver, which may be too old to read this code; or rebuild it "
+                      "with -gencode arch=compute_%d,code=sm_%d and without --concat",
+                      sm, sm);
+    return advise_rebuild(facts, finding);
+}
+
+static bool ptx_too_new(const struct facts *facts, struct finding *finding)
+{
+    int version = facts->device.driver_version;
+    if (driver_status(facts) != CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
+        return false;
+    say(finding, "the PTX in %s is from a newer toolkit than this driver can compile",
+        module_name(facts));
+    if (version)
+        say(finding, ": the driver supports CUDA %d.%d", version / 1000, version % 1000 / 10);
+    return advise(finding, "update the driver, or build machine code for this GPU, which the "
+                           "driver need not compile");
+}
+
+static bool no_such_kernel(const struct facts *facts, struct finding *finding)
+{
+    if (facts->call->status != CUDA_ERROR_NOT_FOUND || !*facts->kernel.symbol)
+        return false;
+    say(finding, "its module holds no kernel with the symbol %.400s", facts->kernel.symbol);
+    return advise(finding, "check the spelling; a C++ kernel is looked up by its mangled name, "
+                           "unless it is declared extern \"C\"");
+}
+
+static bool no_code_unseen(const struct facts *facts, struct finding *finding)
+{
+    const struct device_code *code = &facts->device_code;
+    if (!code->unusable || code->with_machine_code)
+        return false;
+    say(finding, "its caller, %s, has no machine code for this GPU, which is sm_%d", code->path,
+        facts->device.sm);
+    say_targets(&code->targets, finding);
+    say(finding,
+        "; some of its kernels have no PTX for this GPU either, and a runtime older than CUDA 12 "
+        "refuses to launch those, with no driver call that cuwhy could report");
+    say_what_is_unseen(facts, finding);
+    return advise_rebuild(facts, finding);
+}
+
+const struct rule module_rules[] = {
+    {"module.no-code", ANY_CALL, ON_STATE, no_code},
+    {"module.ptx-too-new", ANY_CALL, ON_STATE, ptx_too_new},
+    {"module.no-such-kernel", CALLS(ROLE_KERNEL_LOOKUP), ON_STATE, no_such_kernel},
+    {"module.no-code", ANY_CALL, AFTER_CONTEXT, no_code_unseen},
+    {0},
+};

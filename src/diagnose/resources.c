@@ -1,0 +1,79 @@
+/* No GPU, or no memory on it. */
+#include "diagnose/rule.h"
+
+static bool unavailable(const struct facts *facts, struct finding *finding)
+{
+    const struct device *device = &facts->device;
+    if (device->driver_ready)
+        return false;
+    if (!device->driver_version) {
+        say(finding, "no CUDA driver (libcuda.so.1) could be loaded");
+        return advise(finding, "install NVIDIA's driver; in a container, start it with --gpus all");
+    }
+    say(finding, "the driver, which supports CUDA %d.%d, offers this process no GPU",
+        device->driver_version / 1000, device->driver_version % 1000 / 10);
+    return advise(finding,
+                  "check nvidia-smi and CUDA_VISIBLE_DEVICES, that %s %s is not for a newer "
+                  "CUDA, and that the process did not fork after using CUDA",
+                  facts->release.name, release_version(&facts->release).text);
+}
+
+static void say_free_memory(const struct facts *facts, struct finding *finding)
+{
+    if (facts->device.free_known)
+        say(finding, ", with %s free of %s", byte_size(facts->device.free_bytes).text,
+            byte_size(facts->device.total_bytes).text);
+}
+
+static const struct call *failed_allocation(const struct facts *facts)
+{
+    if (facts->call->role == ROLE_ALLOCATE)
+        return status_class_of(facts->call) == STATUS_NO_MEMORY ? facts->call : NULL;
+    /* A library that is refused memory may fail again as it tidies up. */
+    for (unsigned i = facts->inner_count; i-- > 0;)
+        if (facts->inner[i]->function->library == LIBRARY_CUDA &&
+            facts->inner[i]->status == CUDA_ERROR_OUT_OF_MEMORY)
+            return facts->inner[i];
+    return driver_status(facts) == CUDA_ERROR_OUT_OF_MEMORY ? facts->driver_failure : NULL;
+}
+
+static struct phrase amount(const struct call *allocation)
+{
+    int64_t bytes = allocation ? allocation_bytes(allocation) : 0;
+    return bytes ? phrase("%s of", byte_size((uint64_t)bytes).text) : phrase("enough");
+}
+
+static bool no_memory_for_handle(const struct facts *facts, struct finding *finding)
+{
+    const struct call *allocation = failed_allocation(facts);
+    if (!(allocation || status_class_of(facts->call) == STATUS_NO_MEMORY))
+        return false;
+    say(finding, "a handle needs memory of its own, and it could not allocate %s device memory",
+        amount(allocation).text);
+    say_free_memory(facts, finding);
+    return advise(finding,
+                  "leave some memory free, or create the handle before the large allocations: "
+                  "in a framework, do one small matmul or solve first");
+}
+
+static bool out_of_memory(const struct facts *facts, struct finding *finding)
+{
+    const struct call *allocation = failed_allocation(facts);
+    if (!allocation || (allocation != facts->call && refused(facts)))
+        return false;
+    if (strstr(call_name(allocation), "Host")) {
+        say(finding, "it could not allocate %s pinned host memory", amount(allocation).text);
+        return advise(finding, "pin less at a time, and check the status before using the pointer");
+    }
+    say(finding, "it could not allocate %s device memory", amount(allocation).text);
+    say_free_memory(facts, finding);
+    return advise(finding, "use less at a time, or free the GPU of other processes (nvidia-smi "
+                           "lists them); check the status before using the pointer");
+}
+
+const struct rule resource_rules[] = {
+    {"device.unavailable", CALLS(ROLE_HANDLE_CREATE), ON_STATE, unavailable},
+    {"memory.handle", CALLS(ROLE_HANDLE_CREATE), ON_STATE, no_memory_for_handle},
+    {"memory.exhausted", ANY_CALL, ON_STATE, out_of_memory},
+    {0},
+};

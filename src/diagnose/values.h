@@ -1,0 +1,14 @@
+/* NaN and Inf in a call's operands. Copies them from the device, so it is for --check only. */
+#pragma once
+
+#include "state/facts.h"
+
+/* The first among the operands that the call reads, or among those that it writes. */
+struct bad_value values_scan(const struct call *call, const struct problem *problem, bool outputs,
+                             void *stream);
+
+/* As an attention mask does, on purpose. */
+static inline bool values_only_pass_infinity(struct bad_value input, struct bad_value output)
+{
+    return input.operand && !input.nan && !output.nan;
+}

@@ -1,0 +1,52 @@
+/* D = alpha A B + beta C, as any GEMM form or cublasLtMatmul asks for it. */
+#pragma once
+
+#include "repair/matrix.h"
+#include "repair/tiling.h"
+
+enum { A, B, C, D, BIAS, PRODUCT_OPERANDS };
+
+/* What only cuBLASLt has. */
+struct extras {
+    uint32_t epilogue;
+    const void *scales[4]; /* of A, B, C and D */
+    void *amax;
+    int8_t fast_sums;
+    int32_t multiprocessors;
+};
+
+struct product {
+    int64_t size[AXES];
+    /* A is m x k, B is k x n, and BIAS is m x 1. D is never transposed. Outside cuBLASLt, C is D.
+     */
+    struct matrix operands[PRODUCT_OPERANDS];
+    bool has_bias;
+    bool reads_c;      /* false where beta is known to be 0 */
+    double alpha_size; /* the larger of its parts; 1 where it is on the device */
+    int compute, scale_type;
+    const void *alpha, *beta;
+    bool scalars_on_device;
+    bool lt, only_asks; /* the latter for cuBLASLt's heuristic, which has no pointers */
+    struct extras extras;
+    uintptr_t workspace; /* for cuBLASLt: the program's, or scratch */
+    int64_t workspace_bytes;
+};
+
+/* False for any other call, and for a product with a feature that repairs would lose. */
+bool product_decode(const struct repair *repair, struct product *product);
+
+/* How the account of its repair begins. */
+static inline const char *product_verb(const struct product *product)
+{
+    return product->only_asks ? "answered with a token, for a product that will run" : "ran";
+}
+
+/* A program that does is trying them in turn, and expects refusals. */
+bool product_names_algorithm(const struct call *call);
+
+/* Uncut, but for sizes that the library is known to fail on. */
+struct tiling product_tiling(const struct product *product);
+
+/* Through the function that the program called, or its Ex form where the types have changed. Where
+ * cuBLAS might choose an algorithm with a known bug, through cuBLASLt. */
+void product_run(struct repair *repair, const struct product *given, const struct product *piece);

@@ -1,0 +1,22 @@
+/* Runs a product in pieces, through copies of the operands that cannot be used where they lie. */
+#pragma once
+
+#include "libs/blas/gemm.h"
+
+struct plan {
+    int types[PRODUCT_OPERANDS];
+    int compute, scale_type;
+    bool copied[PRODUCT_OPERANDS]; /* also any whose type changes */
+    bool along_k;                  /* copies of A and B have k as their contiguous dimension */
+    int64_t unit[AXES]; /* sizes are padded with zeros to multiples of any that is not 0 */
+    bool folds_scales;  /* A's and B's go into alpha, for types that take none */
+};
+
+/* The product as it is. */
+struct plan plan_unchanged(const struct product *product);
+
+bool plan_copies(const struct plan *plan);
+
+/* Cuts `tiling` finer where the copies would not fit the scratch. */
+void panels_run(struct repair *repair, const struct product *product, const struct plan *plan,
+                struct tiling tiling);

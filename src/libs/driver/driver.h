@@ -1,0 +1,10 @@
+/* The rules and rewrites that library.c lists. */
+#pragma once
+
+#include "api/fix.h"
+#include "diagnose/rule.h"
+
+void driver_gather_facts(struct facts *facts);
+
+extern const struct rule launch_rules[];
+extern const struct rewrite smem_opt_in;

@@ -1,0 +1,8 @@
+/* How many blocks of a cooperative launch can be resident at once. */
+#pragma once
+
+#include "state/facts.h"
+
+/* Only for a launch that the driver has found too large, and so has a real stream and kernel. */
+struct occupancy occupancy_of(const struct launch *launch, const struct kernel *kernel,
+                              const struct device *device);

@@ -1,0 +1,61 @@
+#include "repair/element.h"
+
+#include "api/types.h"
+#include "util/safe_read.h"
+
+#include <library_types.h>
+#include <string.h>
+
+enum { HALF_ONE = 0x3c00 };
+
+union parts {
+    struct element element;
+    uint16_t halves[2];
+    int32_t integers[2];
+    float singles[2];
+    double doubles[2];
+};
+
+struct element element_of(int type, double real, double imaginary)
+{
+    union parts value = {0};
+    switch (type_real_part(type)) {
+    case CUDA_R_16F:
+        value.halves[0] = real == 1 ? HALF_ONE : 0;
+        break;
+    case CUDA_R_32I:
+        value.integers[0] = (int32_t)real;
+        break;
+    case CUDA_R_32F:
+        value.singles[0] = (float)real;
+        value.singles[1] = (float)imaginary;
+        break;
+    default:
+        value.doubles[0] = real;
+        value.doubles[1] = imaginary;
+    }
+    return value.element;
+}
+
+static double half_value(uint16_t bits)
+{
+    int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    double size = exponent == 31 ? (fraction ? __builtin_nan("") : __builtin_inf())
+                  : exponent     ? (1024 + fraction) * 0x1p-25 * (double)(UINT32_C(1) << exponent)
+                                 : fraction * 0x1p-24;
+    return bits >> 15 ? -size : size;
+}
+
+bool element_read(int type, const void *address, double parts[2])
+{
+    union parts value = {0};
+    if (!safe_read(&value, address, (size_t)type_size(type)))
+        return false;
+    int real = type_real_part(type);
+    for (int i = 0; i < 2; i++)
+        parts[i] = real == CUDA_R_16F   ? half_value(value.halves[i])
+                   : real == CUDA_R_32I ? (double)value.integers[i]
+                   : real == CUDA_R_32F ? value.singles[i]
+                                        : value.doubles[i];
+    return true;
+}

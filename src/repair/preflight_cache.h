@@ -1,0 +1,13 @@
+/* Calls for which no failure was foreseen, so that the next one like them is not decoded again. */
+#pragma once
+
+#include "api/call.h"
+
+/* The same for calls that differ in their pointers alone.  */
+uint64_t preflight_key(const struct call *call);
+
+bool preflight_cache_has(uint64_t signature);
+void preflight_cache_add(uint64_t signature);
+
+/* After learning something that changes what is foreseen. */
+void preflight_cache_clear(void);

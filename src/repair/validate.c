@@ -1,0 +1,165 @@
+#include "repair/validate.h"
+
+#include "api/enum_arguments.h"
+#include "api/enums.h"
+#include "api/workspace.h"
+#include "state/capture.h"
+#include "state/handles.h"
+#include "state/memory.h"
+#include "state/scalars.h"
+#include "util/safe_read.h"
+
+static bool ld_is_short(const struct operand *operand)
+{
+    return !operand->vector && *operand->step_name && operand->step < operand_least_ld(operand);
+}
+
+static bool is_empty(const struct operand *operand)
+{
+    return !operand->rows.value || !operand->columns.value;
+}
+
+bool operand_ld_is_short_but_unused(const struct operand *operand)
+{
+    int64_t lines = operand->row_major ? operand->rows.value : operand->columns.value;
+    return ld_is_short(operand) && operand->step >= 0 && (lines == 1 || is_empty(operand));
+}
+
+/* What a graph allocates is no memory yet, while that graph is captured. */
+bool gpu_can_reach(const struct repair *repair, const void *address)
+{
+    enum memory_kind kind = memory_at(address).kind;
+    return kind == MEMORY_HOST ? repair->resources->device.reaches_host_memory
+                               : address && (kind != MEMORY_NOTHING || capture_is_under_way());
+}
+
+/* Mappings that lie end to end are several allocations, so only an end in no man's land counts. */
+static bool runs_off_its_memory(const char *address, int64_t bytes)
+{
+    struct memory memory = memory_at(address);
+    if (memory.kind == MEMORY_HOST)
+        return !is_readable(bytes_past(address, (uint64_t)bytes - 1), 1);
+    return memory.size && (uint64_t)bytes > memory.start + memory.size - (uintptr_t)address &&
+           memory_at(bytes_past(address, (uint64_t)bytes - 1)).kind < MEMORY_PINNED;
+}
+
+static bool gpu_can_reach_span(const struct repair *repair, const void *address, int64_t bytes)
+{
+    return gpu_can_reach(repair, address) && !runs_off_its_memory(address, bytes);
+}
+
+/* The original call touched nothing. A repair that faulted would kill the context. */
+bool gpu_can_reach_operand(const struct repair *repair, const struct operand *operand)
+{
+    int64_t batch = repair->problem.batch;
+    const char *lowest = operand->address;
+    if (!operand->has_address || is_empty(operand) || !batch)
+        return true;
+    /* Members cannot be found without a wait, but none is larger than the GPU's memory. */
+    if (operand->pointer_array)
+        return (uint64_t)operand_bytes(operand) <= repair->resources->device.total_bytes &&
+               gpu_can_reach_span(repair, operand->address, product(batch, sizeof(void *)));
+    if (operand->stride < 0)
+        operand_member(&repair->problem, operand, batch - 1, NULL, &lowest);
+    return gpu_can_reach_span(repair, operand->address, operand_batch_bytes(operand, batch)) &&
+           (lowest == operand->address || gpu_can_reach(repair, lowest));
+}
+
+static bool host_can_read(const void *address)
+{
+    enum memory_kind kind = memory_at(address).kind;
+    return kind != MEMORY_NOTHING && kind != MEMORY_DEVICE;
+}
+
+/* The test dirties the page, which a repair that is only offered must not do. */
+bool host_can_write(const struct repair *repair, void *address, int64_t bytes)
+{
+    if ((uintptr_t)address % (uint64_t)least(bytes, sizeof(int64_t)) || !host_can_read(address) ||
+        !host_can_read(bytes_past(address, (uint64_t)bytes - 1)))
+        return false;
+    return !repair->injections || memory_at(address).kind != MEMORY_HOST ||
+           is_writable(address, (size_t)bytes);
+}
+
+/* The bytes of an answer that goes to the host, or 0 where the parameter is none. */
+static int64_t host_answer_bytes(const struct repair *repair, const struct parameter *parameter)
+{
+    const struct call *call = repair->call;
+    const char *name = parameter_name(parameter);
+    bool is_answer = listed("returnAlgoCount,meig,h_err_sigma", name);
+    if (repair_is_of_query(repair))
+        is_answer =
+            parameter == workspace_size_parameter(call) || equal(name, "workspaceInBytesOnHost");
+    if (!is_answer)
+        return 0;
+    return parameter->type.kind == KIND_I32 ? sizeof(int32_t) : sizeof(int64_t);
+}
+
+/* Those that are no operand. The library may have refused the call without looking at them. */
+static bool other_pointer_is_sound(const struct repair *repair, const struct parameter *parameter)
+{
+    const struct call *call = repair->call;
+
+    const char *name = parameter_name(parameter);
+    void *address = argument_pointer(call, parameter);
+    int64_t answer = host_answer_bytes(repair, parameter);
+    if (answer)
+        return host_can_write(repair, address, answer) ||
+               (!address && listed("h_err_sigma,workspaceInBytesOnHost", name));
+    if (equal(name, "params"))
+        return !address || parameter_block_is_readable(address);
+    if (repair_is_of_query(repair))
+        return true;
+
+    if (has_pointer_mode(call->function) && listed("alpha,beta,result,c,s,param", name))
+        return handle_in_device_mode(call)
+                   ? gpu_can_reach(repair, address)
+                   : host_can_read_scalar(call, &repair->problem, parameter);
+    /* Its size is not held against it: some programs give lwork in bytes. */
+    if (matches_any("workspace " WORKSPACE_NAMES, name))
+        return !workspace_bytes_given(call) || gpu_can_reach(repair, address);
+    /* Some of cuBLAS's batched routines return `info` to the host. */
+    if (listed("info,devInfo,d_info,infoArray,W", name))
+        return library_of(call->function)->info_on_device || call->role == ROLE_SOLVE
+                   ? gpu_can_reach(repair, address)
+                   : !address || host_can_write(repair, address, sizeof(int));
+    if (equal(name, "bufferOnHost") && !call_integer(call, "workspaceInBytesOnHost", 1))
+        return true;
+    if (listed("bufferOnHost,h_meig,meig64,h_R_nrmF", name))
+        return !address || host_can_write(repair, address, 1);
+    return !address || !listed("ipiv,devIpiv,P,devInfoArray,TauArray,TAUQ,TAUP,tau,rwork", name) ||
+           gpu_can_reach(repair, address);
+}
+
+bool validate_enums(const struct call *call)
+{
+    FOR_EACH_PARAMETER (parameter, call->function)
+        if (!option_argument_is_valid(call, parameter))
+            return false;
+    return true;
+}
+
+bool validate_call(const struct repair *repair)
+{
+    const struct problem *problem = &repair->problem;
+    if (!problem->family || problem->group >= 0 || problem->batch < 0 ||
+        !validate_enums(repair->call) || !enum_is_valid(enum_cublasOperation_t, problem->transa) ||
+        !enum_is_valid(enum_cublasOperation_t, problem->transb))
+        return false;
+    const struct library_descriptor *library = library_of(repair->call->function);
+    if (library->validate && !library->validate(repair))
+        return false;
+    FOR_EACH_PARAMETER (parameter, repair->call->function)
+        if (is_pointer(parameter->type) && !other_pointer_is_sound(repair, parameter))
+            return false;
+    for (unsigned i = 0; i < problem->size_count; i++)
+        if (problem->sizes[i].value < 0)
+            return false;
+    FOR_EACH_OPERAND (operand, problem)
+        if (!type_size(operand->type) ||
+            !(operand->ignored || gpu_can_reach_operand(repair, operand)) ||
+            (ld_is_short(operand) && !operand_ld_is_short_but_unused(operand) &&
+             !repair_is_of_query(repair)))
+            return false;
+    return true;
+}

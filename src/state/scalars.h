@@ -1,0 +1,17 @@
+#pragma once
+
+#include "api/problem.h"
+
+/* Marks the operands that a zero alpha or beta keeps the call from reading. May wait on `stream`.
+ */
+void problem_apply_scalars(const struct call *call, struct problem *problem, void *stream);
+
+/* The same without a wait, for which a scalar on the device has to count as zero. */
+void problem_apply_host_scalars(const struct call *call, struct problem *problem);
+
+/* "zero", "one" or "other". NULL where it is not on the host, or its type cannot be told. */
+const char *host_scalar_kind(const struct call *call, const struct problem *problem,
+                             const struct parameter *scalar);
+
+bool host_can_read_scalar(const struct call *call, const struct problem *problem,
+                          const struct parameter *scalar);
