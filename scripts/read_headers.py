@@ -328,8 +328,7 @@ def describe_releases(
 
 def write_rows(path: Path, rows: list[list[str]]) -> None:
     heading = (API / path.name).read_text().splitlines()[0]
-    path.write_text("".join(" ".join(row) + "
-" for row in [[heading], *rows]))
+    path.write_text("".join(" ".join(row) + "\n" for row in [[heading], *rows]))
 
 
 def main(roots: list[Path], output: Path, enums_only: bool) -> None:

@@ -19,19 +19,20 @@ LIBUNWIND ?= $(wildcard .deps/libunwind/$(PROCESSOR)/libunwind.a)
 UNWINDER = $(if $(LIBUNWIND),$(OBJ)/libunwind.a)
 SOURCE_FLAGS = $(C_DIALECT) -iquote src -iquote $(GENERATED) -Iinclude -isystem $(OBJ) -DCUWHY_VERSION='"$(VERSION)"'
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) \
-	-fPIC -fsigned-char -fvisibility=hidden -fasynchronous-unwind-tables -MMD -MP -c -o $@ $<
+	-fPIC -fno-plt -fsigned-char -fvisibility=hidden -fasynchronous-unwind-tables -MMD -MP -c -o $@ $<
 
 # Linked in and hidden, so that the program's own copies are never replaced.
 PRIVATE_LIBRARIES := $(OBJ)/libbacktrace.a -l:libsupc++.a $(or $(UNWINDER),-l:libgcc_eh.a) \
 	-Wl,--exclude-libs,ALL
 SYSTEM_LIBRARIES := -ldl -pthread
+LINK_PRELOAD = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) $(PRIVATE_LIBRARIES) \
+	-Wl,-soname,libcuwhy.so,--version-script=$(OBJ)/versions.map \
+	-Wl,-z,defs,-z,now,-z,nodelete $(SYSTEM_LIBRARIES)
 
 $(BUILD)/lib/libcuwhy.so: $(PRELOAD_OBJECTS) $(LOWER_OBJECTS) $(OBJ)/libbacktrace.a \
 		$(OBJ)/versions.map
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) $(PRIVATE_LIBRARIES) \
-		-Wl,-soname,libcuwhy.so,--version-script=$(OBJ)/versions.map \
-		-Wl,-z,defs,-z,now,-z,nodelete $(SYSTEM_LIBRARIES)
+	$(LINK_PRELOAD)
 
 $(OBJ)/liblower.a: $(LOWER_OBJECTS)
 	rm -f $@ && $(AR) qcs $@ $^

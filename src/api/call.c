@@ -23,20 +23,6 @@ int64_t argument_integer(const struct call *call, const struct parameter *parame
     }
 }
 
-const struct parameter *call_parameter(const struct call *call, const char *names)
-{
-    while (*names) {
-        size_t length = strcspn(names, " ");
-        FOR_EACH_PARAMETER (parameter, call->function) {
-            const char *name = parameter_name(parameter);
-            if (*name == *names && strncmp(name, names, length) == 0 && !name[length])
-                return parameter;
-        }
-        names += length + (names[length] == ' ');
-    }
-    return NULL;
-}
-
 int64_t call_integer(const struct call *call, const char *names, int64_t otherwise)
 {
     const struct parameter *parameter = call_parameter(call, names);

@@ -69,8 +69,10 @@ static inline const void *argument_bytes(const struct call *call, const struct p
     return packed;
 }
 
-/* The first of these space-separated names that the function has, or NULL. */
-const struct parameter *call_parameter(const struct call *call, const char *names);
+static inline const struct parameter *call_parameter(const struct call *call, const char *names)
+{
+    return function_parameter(call->function, names);
+}
 int64_t call_integer(const struct call *call, const char *names, int64_t otherwise);
 void *call_pointer(const struct call *call, const char *names);
 

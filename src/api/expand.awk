@@ -42,6 +42,11 @@ function word_of(spelling,    size) {
     return "FRAME_STACK + " (stack += size) - size
 }
 
+# Whether this row's function takes or returns a floating-point number by value.
+function has_floats() {
+    return $0 ~ /[ :][fc](32|64)( |$)/
+}
+
 # The fields of a struct function that column 3 gives: a role, then settings and flags.
 function traits_of(column,    trait, count, i, pair, fields, flags) {
     count = split(column, trait, ",")
@@ -51,6 +56,8 @@ function traits_of(column,    trait, count, i, pair, fields, flags) {
             fields = fields ", .family = FAMILY_" pair[2]
         else if (pair[1] == "handle")
             fields = fields ", .handle_type = " offset_of(pair[2])
+        else if (pair[1] == "object")
+            fields = fields ", .object = OBJECT_" toupper(pair[2])
         else if (pair[1] == "type")
             fields = fields ", .data_type = CUDA_" pair[2]
         else if (pair[1] == "since")
@@ -58,7 +65,7 @@ function traits_of(column,    trait, count, i, pair, fields, flags) {
         else
             flags = flags " | FLAG_" toupper(trait[i])
     }
-    return ".role = ROLE_" toupper(trait[1]) fields ", .flags = 0" flags
+    return ".role = ROLE_" toupper(trait[1]) fields ", .flags = " (has_floats() ? "FLAG_FLOATS" : "0") flags
 }
 
 function print_table(    i) {
@@ -130,7 +137,7 @@ FILENAME ~ /enums.txt$/ {
 
 part == "exports" {
     for (i = 0; ($1, i) in version; i++)
-        print "export " $2 ", " version[$1, i] ", " function_count + 0 ", " i
+        print "export " $2 ", " version[$1, i] ", " function_count + 0 ", " i ", " has_floats()
 }
 
 {

@@ -30,23 +30,23 @@ static const struct {
 struct flop_formula flop_formula_of(const struct function *function)
 {
     const struct family *family = family_of(function);
-    const struct call call = {.function = function};
-    const struct parameter *a = call_parameter(&call, "A Aarray");
+
+    const struct parameter *a = function_parameter(function, "A Aarray");
     if (a && library_of(function)->count_flops && family)
         return (struct flop_formula){.kind = FLOPS_MATMUL};
-    if (!a || call_parameter(&call, "group_count"))
+    if (!a || function_parameter(function, "group_count"))
         return (struct flop_formula){0};
     for (size_t i = 0; i < COUNT(formulas); i++) {
         if (!family_is(family, formulas[i].families))
             continue;
-        struct flop_formula formula = {.kind = formulas[i].kind,
-                                       .factor = formulas[i].factor *
-                                                 cost_of_type(type_of_kind(a->type.kind)),
-                                       .batch = call_parameter(&call, "batchCount batchSize"),
-                                       .side = call_parameter(&call, "side"),
-                                       .type = call_parameter(&call, "Ctype dataTypeA")};
+        struct flop_formula formula = {
+            .kind = formulas[i].kind,
+            .factor = formulas[i].factor * cost_of_type(type_of_kind(a->type.kind)),
+            .batch = function_parameter(function, "batchCount batchSize"),
+            .side = function_parameter(function, "side"),
+            .type = function_parameter(function, "Ctype dataTypeA")};
         for (int size = 0; size < 3; size++)
-            formula.sizes[size] = call_parameter(&call, formulas[i].sizes[size]);
+            formula.sizes[size] = function_parameter(function, formulas[i].sizes[size]);
         return formula;
     }
     return (struct flop_formula){0};

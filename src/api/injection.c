@@ -116,7 +116,7 @@ static unsigned steps_passed(const struct injection *injection, const struct fun
     unsigned steps = 2;
     for (unsigned i = 0; i < injection->condition_count; i++, steps++) {
         const struct condition *condition = &injection->conditions[i];
-        const struct parameter *parameter = parameter_find(function, condition->argument);
+        const struct parameter *parameter = function_parameter(function, condition->argument);
         if (!parameter || !value_for(condition, parameter->type, &value))
             break;
     }
@@ -182,7 +182,7 @@ bool injections_parse(const char *specs, struct injections *injections, struct t
 
 static bool holds(const struct condition *condition, const struct call *call)
 {
-    const struct parameter *parameter = parameter_find(call->function, condition->argument);
+    const struct parameter *parameter = function_parameter(call->function, condition->argument);
     int64_t actual = argument_integer(call, parameter), wanted = 0;
     value_for(condition, parameter->type, &wanted);
     if (condition->axis >= 0) {

@@ -20,7 +20,7 @@ struct injection {
     unsigned condition_count;
     uint64_t when; /* 0 for every match */
     bool and_later;
-    uint8_t applies_to[FUNCTION_COUNT / 8];
+    uint8_t applies_to[FUNCTION_COUNT / 8 + 1];
     atomic_uint_fast64_t matches;
 };
 

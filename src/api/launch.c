@@ -69,12 +69,12 @@ static bool decode_arguments(const struct call *call, const struct launch_form *
 
 struct launch_form launch_form_of(const struct function *function)
 {
-    const struct call call = {.function = function};
-    return (struct launch_form){.kernel = call_parameter(&call, "f func launchParamsList"),
-                                .grid = call_parameter(&call, "gridDim gridDimX"),
-                                .shared = call_parameter(&call, "sharedMem sharedMemBytes"),
-                                .stream = call_parameter(&call, "stream hStream"),
-                                .configuration = call_parameter(&call, "config"),
+
+    return (struct launch_form){.kernel = function_parameter(function, "f func launchParamsList"),
+                                .grid = function_parameter(function, "gridDim gridDimX"),
+                                .shared = function_parameter(function, "sharedMem sharedMemBytes"),
+                                .stream = function_parameter(function, "stream hStream"),
+                                .configuration = function_parameter(function, "config"),
                                 .cooperative = function->flags & FLAG_COOPERATIVE};
 }
 

@@ -11,6 +11,12 @@ const struct handle_type *handle_type_of(const struct function *function)
     return NULL;
 }
 
+const struct parameter *handle_parameter(const struct function *function)
+{
+    const struct handle_type *type = handle_type_of(function);
+    return type ? function_parameter(function, type->parameter) : NULL;
+}
+
 bool is_watched_library(const char *name)
 {
     for (enum library library = 0; library < LIBRARY_COUNT; library++)

@@ -18,6 +18,7 @@ struct rule;
 
 struct handle_type {
     const char *name;       /* as handle= gives it in signatures.txt */
+    const char *parameter;  /* the names that its parameter has, with spaces */
     const char *also_takes; /* another type, whose handles serve too */
     bool bound_to_context;  /* to the one that was current when it was made */
     /* Its getters, by name. Each takes the handle and a pointer to the answer. */
@@ -82,8 +83,9 @@ static inline const struct library_descriptor *library_of(const struct function 
     return libraries[function->library];
 }
 
-/* NULL for a function that takes no handle. */
+/* Both are NULL for a function that takes no handle. */
 const struct handle_type *handle_type_of(const struct function *function);
+const struct parameter *handle_parameter(const struct function *function);
 
 /* Whether this is the file name or the soname of a watched library. */
 bool is_watched_library(const char *name);

@@ -7,32 +7,58 @@
 enum role {
     ROLE_OTHER,
     ROLE_PROBE, /* a question whose answer may be no */
+    ROLE_WORKSPACE_QUERY,
+    ROLE_PROC_ADDRESS,
 
-    /* These put work on the GPU, which may fault later. */
+    /* These give the GPU work, which may fault later. */
     ROLE_COMPUTE,
     ROLE_LAUNCH,
     ROLE_GRAPH_LAUNCH,
     ROLE_SOLVE, /* leaves `info` on the device */
 
-    ROLE_ALLOCATE,
+    /* The success of these shows that work has finished: perhaps some, or all that they name. */
     ROLE_SYNC,
-    ROLE_STREAM_SYNC, /* for all of one stream's work */
-    ROLE_POLL,
+    ROLE_STREAM_SYNC,
+    ROLE_EVENT_SYNC,
     ROLE_CONTEXT_SYNC,
-    ROLE_PROC_ADDRESS,
-    ROLE_CONTEXT_END,
+
+    /* These make an object, where they have an object=, and return it through their first argument.
+     */
+    ROLE_CREATE,
+    ROLE_ALLOCATE,
     ROLE_MODULE_LOAD,
     ROLE_KERNEL_LOOKUP,
     ROLE_HANDLE_CREATE,
-    ROLE_HANDLE_DESTROY,
+
+    /* These change or end the object that is their first argument. */
+    ROLE_DESTROY,
+    ROLE_RELEASE_CONTEXT,
+    ROLE_RESET_CONTEXT,
+    ROLE_SET_CONTEXT,
+    ROLE_SET_STREAM,
     ROLE_POINTER_MODE,
+    ROLE_EVENT_RECORD,
     ROLE_CAPTURE_BEGIN,
     ROLE_CAPTURE_END,
-    ROLE_WORKSPACE_QUERY,
+
+    /* These do not return a status of their own. */
     ROLE_NO_STATUS,
-    ROLE_STORES_STATUS, /* returns no status, and leaves one for the next role to read */
+    ROLE_STORES_STATUS, /* for the next role to read */
     ROLE_READS_STATUS,
-    ROLE_CLEARS_STATUS,
+    ROLE_CLEARS_STATUS, /* this one does, too */
+};
+
+enum object_kind {
+    OBJECT_NONE,
+    OBJECT_CONTEXT,
+    OBJECT_GREEN_CONTEXT,
+    OBJECT_STREAM,
+    OBJECT_EVENT,
+    OBJECT_MODULE, /* a CUmodule or a CUlibrary */
+    OBJECT_KERNEL, /* a CUfunction or a CUkernel */
+    OBJECT_HANDLE,
+    OBJECT_ALLOCATION,
+    OBJECT_PHYSICAL_MEMORY, /* from cuMemCreate */
 };
 
 /* Sets of roles, by which a rule or a rewrite says what it applies to. */
@@ -45,9 +71,14 @@ enum role {
 enum function_flags {
     FLAG_PER_THREAD_STREAM = 1, /* its NULL stream is the calling thread's default stream */
     FLAG_COOPERATIVE = 2,
-    FLAG_HOST_OPERANDS = 4, /* takes its matrices wherever they are */
-    FLAG_MAY_LAUNCH = 8,    /* despite its role, so --check synchronizes around it */
-    FLAG_REPRODUCIBLE = 16, /* its log record has what `cuwhy repro` needs */
+    FLAG_HOST_OPERANDS = 4,      /* takes its matrices wherever they are */
+    FLAG_MAY_LAUNCH = 8,         /* despite its role, so --check synchronizes around it */
+    FLAG_REPRODUCIBLE = 16,      /* its log record has what `cuwhy repro` needs */
+    FLAG_POLLS = 32,             /* CUDA_ERROR_NOT_READY is no failure */
+    FLAG_WAITS_FOR_CONTEXT = 64, /* as a side effect, which proves nothing */
+    FLAG_OUTLIVES_CONTEXT = 128, /* what it makes survives a reset */
+    FLAG_HIDDEN = 256, /* wrapped only to track state: never counted, traced, failed or explained */
+    FLAG_FLOATS = 512, /* takes or returns one by value. expand.awk sets this one */
 };
 
 static inline bool role_uses_gpu(enum role role)
@@ -58,10 +89,4 @@ static inline bool role_uses_gpu(enum role role)
 static inline bool role_is_sync(enum role role)
 {
     return role >= ROLE_SYNC && role <= ROLE_CONTEXT_SYNC;
-}
-
-/* Whether there is more to do even when the call succeeds. */
-static inline bool role_is_tracked(enum role role)
-{
-    return role >= ROLE_SOLVE;
 }

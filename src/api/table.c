@@ -3,6 +3,8 @@
 #include "util/names.h"
 #include "util/text.h"
 
+#include <string.h>
+
 const struct function *function_find(const char *name)
 {
     unsigned low = 0, high = FUNCTION_COUNT;
@@ -19,11 +21,17 @@ const struct function *function_find(const char *name)
     return NULL;
 }
 
-const struct parameter *parameter_find(const struct function *function, const char *name)
+const struct parameter *function_parameter(const struct function *function, const char *names)
 {
-    FOR_EACH_PARAMETER (parameter, function)
-        if (equal(parameter_name(parameter), name))
-            return parameter;
+    while (*names) {
+        size_t length = strcspn(names, " ");
+        FOR_EACH_PARAMETER (parameter, function) {
+            const char *name = parameter_name(parameter);
+            if (*name == *names && strncmp(name, names, length) == 0 && !name[length])
+                return parameter;
+        }
+        names += length + (names[length] == ' ');
+    }
     return NULL;
 }
 

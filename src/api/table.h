@@ -52,8 +52,9 @@ struct function {
 
     /* What a header cannot say. These come from column 3 of signatures.txt. */
     uint8_t role, family;
+    uint8_t object;    /* the kind that it makes or destroys */
     uint8_t data_type; /* the cudaDataType that its name gives, for a query that has no operand */
-    uint8_t flags;
+    uint16_t flags;
     uint16_t since; /* the first CUDA version for which cuGetProcAddress returns this symbol */
     uint32_t handle_type; /* the name of the kind of handle that it takes, or 0 */
 };
@@ -108,7 +109,8 @@ static inline bool is_enum(struct type type, uint8_t enumeration)
 const struct function *function_find(const char *name);
 /* Also by the name that people write, which the headers turn into NAME_v2 or NAME_ptsz. */
 bool function_matches(const char *glob, const struct function *function);
-const struct parameter *parameter_find(const struct function *function, const char *name);
+/* The first of these space-separated names that the function has, or NULL. */
+const struct parameter *function_parameter(const struct function *function, const char *names);
 
 /* Whether it belongs to the driver or the runtime, and not to a library above them. */
 static inline bool is_cuda_api(const struct function *function)

@@ -30,7 +30,8 @@ void facts_begin(struct facts *facts, const struct call *call, const struct thre
     *facts->kernel.name = *facts->kernel.symbol = '\0';
     facts->kernel.measured = false;
     if (call->role == ROLE_LAUNCH)
-        kernel_set_name(&facts->kernel, kernel_symbol(launched_kernel(call, thread)));
+        kernel_set_name(&facts->kernel, kernel_symbol(launched_kernel(call, thread),
+                                                      (char[KERNEL_SYMBOL_BYTES]){0}));
 }
 
 static void gather_inner(struct facts *facts, const struct thread *thread)
@@ -64,7 +65,7 @@ static void name_missing_kernel(struct facts *facts)
         safe_read_string(symbol, sizeof symbol, call_pointer(failure, "name")))
         kernel_set_name(&facts->kernel, symbol);
     else if (handle)
-        kernel_set_name(&facts->kernel, kernel_symbol(handle));
+        kernel_set_name(&facts->kernel, kernel_symbol(handle, symbol));
 }
 
 static void gather_caller(struct facts *facts)

@@ -1,14 +1,14 @@
 #include "diagnose/fault_context.h"
 
+#include "loader/driver.h"
 #include "stack/symbols.h"
 #include "state/asserts.h"
 #include "state/kernel.h"
 #include "state/modules.h"
-#include "state/recent.h"
-#include "state/stream.h"
+#include "state/pending.h"
 #include "util/names.h"
 
-enum { RECENT_EXAMINED = 2 * RECENT_LIMIT };
+enum { CALLS_EXAMINED = 2 * QUEUE_LIMIT, MOST_CONTEXTS = 64 };
 
 bool error_is_sticky(int result)
 {
@@ -19,16 +19,17 @@ bool error_is_sticky(int result)
            (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
 }
 
-static struct phrase describe(const struct recent_call *recent)
+static struct phrase describe(const struct pending_call *pending)
 {
-    const struct call *call = &recent->saved.call;
+    const struct call *call = &pending->saved.call;
     if (call->role == ROLE_GRAPH_LAUNCH)
         return phrase("a graph");
     if (call->role != ROLE_LAUNCH)
         return phrase("%s", call_name(call));
     struct kernel kernel;
     /* Its module may be gone, and a dead context tells no names. */
-    kernel_set_name(&kernel, modules_kernel_symbol(recent->kernel));
+    kernel_set_name(&kernel,
+                    modules_kernel_symbol(pending->work.kernel, (char[KERNEL_SYMBOL_BYTES]){0}));
     return phrase("%s", *kernel.symbol ? kernel.name : "an unnamed kernel");
 }
 
@@ -49,17 +50,15 @@ static void note_place(const struct stack_frame *frame, void *context)
         *place = phrase("%s:%d", file_name(frame->file), frame->line);
 }
 
-static void review(const struct recent_call *recent, bool only_suspect, const struct device *device,
-                   struct fault_context *fault_context)
+static void review(const struct pending_call *pending, bool only_suspect,
+                   const struct device *device, struct fault_context *fault_context)
 {
-    const struct call *call = &recent->saved.call;
-    bool device_mode =
-        recent->device_mode_handle && recent->device_mode_handle == call_pointer(call, "handle");
+    const struct call *call = &pending->saved.call;
     struct bad_pointer bad_pointer;
-    pointers_check_after_fault(call, device_mode, only_suspect, device, &bad_pointer);
+    pointers_check_after_fault(call, pending->work.device_mode, only_suspect, device, &bad_pointer);
     /* An operand that may be unread, of a call that may have finished, is too little to blame. */
     if (bad_pointer.fault == POINTER_IS_VALID ||
-        (bad_pointer.unless_zero && !only_suspect && recent->before_any_wait))
+        (bad_pointer.unless_zero && !only_suspect && pending->may_have_finished))
         return;
     fault_context->suspect = bad_pointer;
     *fault_context->suspect_place.text = '\0';
@@ -67,29 +66,48 @@ static void review(const struct recent_call *recent, bool only_suspect, const st
                   &fault_context->suspect_place);
 }
 
-static bool has_run_safely(const struct recent_call *recent)
+static bool context_is_dead(const void *context)
 {
-    void *stream;
-    return recent->before_wait && !call_parameter(&recent->saved.call, "config") &&
-           call_stream_unchecked(&recent->saved.call, &stream) && stream == recent->waited_stream;
+    size_t free_bytes, total_bytes;
+    CUcontext popped;
+    CUresult result = DRIVER(cuCtxPushCurrent, (CUcontext)context);
+    if (result == CUDA_SUCCESS) {
+        result = DRIVER(cuMemGetInfo, &free_bytes, &total_bytes);
+        DRIVER(cuCtxPopCurrent, &popped);
+    }
+    return error_is_sticky(result);
+}
+
+/* A fault kills its context, so the work of one that is alive is innocent. */
+static unsigned gather_suspects(const struct device *device,
+                                struct pending_call calls[CALLS_EXAMINED])
+{
+    const void *alive[MOST_CONTEXTS];
+    CUcontext dead = NULL;
+    if (error_is_sticky(device->context_status))
+        DRIVER(cuCtxGetCurrent, &dead);
+    for (unsigned alive_count = 0;; alive_count++) {
+        unsigned count = pending_gather(calls, CALLS_EXAMINED, alive, alive_count), i = 0;
+        while (i < count && (calls[i].context == dead || context_is_dead(calls[i].context)))
+            i++;
+        if (i == count || alive_count == MOST_CONTEXTS)
+            return count;
+        alive[alive_count] = calls[i].context;
+    }
 }
 
 void fault_context_gather(int error, const struct device *device,
                           struct fault_context *fault_context)
 {
     *fault_context = (struct fault_context){.error = error, .assertion = asserts_first()};
-    struct recent_call calls[RECENT_EXAMINED];
-    unsigned count = error ? recent_gather(calls, RECENT_EXAMINED) : 0;
-    unsigned suspects = 0;
-    for (unsigned i = 0; i < count; i++)
-        suspects += !has_run_safely(&calls[i]);
+    struct pending_call calls[CALLS_EXAMINED];
+    unsigned count = error ? gather_suspects(device, calls) : 0;
 
     /* Latest first, so that the earliest wrong call is the one left standing. */
     for (unsigned i = 0; i < count; i++) {
-        if (has_run_safely(&calls[i]))
-            continue;
+
         list_once(fault_context, describe(&calls[i]));
         if (error == CUDA_ERROR_ILLEGAL_ADDRESS && !is_cuda_api(calls[i].saved.call.function))
-            review(&calls[i], suspects == 1, device, fault_context);
+            review(&calls[i], count == 1, device, fault_context);
     }
 }

@@ -4,7 +4,7 @@
 static bool null_handle(const struct facts *facts, struct finding *finding)
 {
     const struct call *call = facts->call;
-    const struct parameter *handle = call_parameter(call, "handle lightHandle");
+    const struct parameter *handle = handle_parameter(call->function);
     if (!call->status || !handle || handle->type.kind != KIND_HANDLE ||
         handle->type.pointer_depth || argument_pointer(call, handle))
         return false;
@@ -15,12 +15,21 @@ static bool null_handle(const struct facts *facts, struct finding *finding)
 
 static bool destroyed(const struct facts *facts, struct finding *finding)
 {
-    if (!facts->handle.destroyed)
+    if (!facts->handle.destroyed || facts->handle.with_context)
         return false;
-    say(finding, "its handle, %p, was destroyed earlier",
-        call_pointer(facts->call, "handle lightHandle"));
+    say(finding, "its handle, %p, was destroyed earlier", call_handle(facts->call));
     return advise(finding, "keep the handle until its last use; look for a copied object whose "
                            "destructor destroys it");
+}
+
+/* Some such calls still work, so only a failure is put down to it. */
+static bool context_destroyed(const struct facts *facts, struct finding *finding)
+{
+    if (!facts->handle.with_context || refused(facts))
+        return false;
+    say(finding, "its handle, %p, belongs to a context that was reset or destroyed earlier",
+        call_handle(facts->call));
+    return advise(finding, "destroy handles before cudaDeviceReset, and create new ones after it");
 }
 
 static bool wrong_device(const struct facts *facts, struct finding *finding)
@@ -37,6 +46,7 @@ static bool wrong_device(const struct facts *facts, struct finding *finding)
 const struct rule handle_rules[] = {
     {"handle.null", ANY_CALL, ON_STATE | BEFORE_CHECKED_CALL, null_handle},
     {"handle.destroyed", ANY_CALL, ON_STATE | BEFORE_CHECKED_CALL, destroyed},
+    {"handle.destroyed", ANY_CALL, ON_STATE, context_destroyed},
     {"handle.wrong-device", ANY_CALL, ON_STATE | BEFORE_CHECKED_CALL, wrong_device},
     {0},
 };

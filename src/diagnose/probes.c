@@ -44,7 +44,7 @@ bool is_probe(const struct facts *facts)
         return true;
     case ROLE_KERNEL_LOOKUP:
         /* The runtime asks for the module of code that the program may never launch. */
-        return call->status == CUDA_ERROR_NOT_FOUND || equal(call_name(call), "cuLibraryGetModule");
+        return call->status == CUDA_ERROR_NOT_FOUND || call->function->object == OBJECT_MODULE;
     default:
         return false;
     }

@@ -2,6 +2,8 @@
  * cuwhy must find the definition that it would have chosen, and that depends on the caller. */
 #include "interpose/stubs.h"
 #include "loader/resolve.h"
+#include "output/paragraph.h"
+#include "pipeline/hooks.h"
 #include "pipeline/settings.h"
 #include "util/lock.h"
 #include "util/pages.h"
@@ -31,7 +33,7 @@ static const struct route *bind(unsigned slot, void *real, const struct object *
     static THREAD_LOCAL struct route unkept;
     struct route route = route_describe(&api_functions[slot / VERSIONS_PER_LIBRARY]);
 
-    route.real = real;
+    route.callee.real = real;
     lock_take(&lock);
     struct binding *binding = bindings[slot];
     while (binding && binding->callers_size)
@@ -42,7 +44,7 @@ static const struct route *bind(unsigned slot, void *real, const struct object *
         bindings[slot] = binding;
     }
     if (binding) {
-        binding->route.real = real;
+        binding->route.callee.real = real;
         binding->callers_start = calling->start;
         binding->callers_size = calling->end - calling->start;
     } else {
@@ -53,7 +55,8 @@ static const struct route *bind(unsigned slot, void *real, const struct object *
     return binding ? &binding->route : &unkept;
 }
 
-COLD const struct route *export_bind(unsigned slot, uintptr_t caller)
+/* At an object's first call of an export. NULL where no loaded object defines the function. */
+static const struct route *export_bind(unsigned slot, uintptr_t caller)
 {
     int saved_errno = errno;
     const struct function *function = &api_functions[slot / VERSIONS_PER_LIBRARY];
@@ -75,12 +78,45 @@ COLD const struct route *export_bind(unsigned slot, uintptr_t caller)
     return route;
 }
 
+/* The caller was built against a newer library than the one that is loaded. */
+static uint64_t refuse(uint64_t *frame, unsigned slot)
+{
+    static atomic_flag warned[FUNCTION_COUNT];
+    const struct function *function = &api_functions[slot / VERSIONS_PER_LIBRARY];
+    int saved_errno = errno;
+    if (!atomic_flag_test_and_set(&warned[slot / VERSIONS_PER_LIBRARY]))
+        warn_user(
+            "%s was called, but the %s that is loaded has no such function; it returns a failure",
+            function_name(function), library_of(function)->name);
+    errno = saved_errno;
+    call_set_result(&(struct call){.frame = frame},
+                    status_of_class(function->library, STATUS_NOT_INITIALIZED));
+    return frame[FRAME_RESULT];
+}
+
+static COLD uint64_t run_unbound(uint64_t *frame, size_t slot)
+{
+    const struct route *route = export_bind((unsigned)slot, frame[FRAME_RETURN_ADDRESS]);
+    return route ? pipeline_run(frame, route) : refuse(frame, (unsigned)slot);
+}
+
+/* Called by the trampoline. */
+uint64_t run_export(uint64_t *frame, size_t slot)
+{
+    for (const struct binding *binding = bindings[slot]; binding; binding = binding->next) {
+        uintptr_t size = binding->callers_size;
+        if (frame[FRAME_RETURN_ADDRESS] - binding->callers_start < size)
+            return pipeline_run(frame, &binding->route);
+    }
+    return run_unbound(frame, slot);
+}
+
 void exports_after_dlclose(void)
 {
     for (unsigned slot = 0; slot < EXPORT_SLOTS && any_export_used; slot++)
         for (struct binding *binding = bindings[slot]; binding; binding = binding->next) {
             struct object object;
-            if (binding->callers_size && !(object_at(binding->route.real, &object) &&
+            if (binding->callers_size && !(object_at(binding->route.callee.real, &object) &&
                                            object_at((void *)binding->callers_start, &object)))
                 binding->callers_size = 0;
         }

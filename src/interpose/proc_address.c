@@ -5,6 +5,7 @@
 #include "util/names.h"
 
 #include <cuda.h>
+#include <errno.h>
 
 /* The newest CUDA whose headers the signature table was read from. */
 enum { TABLE_CUDA_VERSION = 13000 };
@@ -12,7 +13,7 @@ enum { TABLE_CUDA_VERSION = 13000 };
 /* The name says little: the version picks among NAME, NAME_v2..., and a flag picks the stream. */
 static const struct function *function_meant(const char *name, int version, bool per_thread)
 {
-    static const char *const generations[] = {"_v3", "_v2", ""};
+    static const char *const generations[] = {"_v4", "_v3", "_v2", ""};
     static const char *const streams[] = {"_ptsz", "_ptds", ""};
     for (size_t generation = 0; generation < COUNT(generations); generation++)
         for (size_t stream = per_thread ? 0 : 2; stream < COUNT(streams); stream++) {
@@ -34,7 +35,7 @@ static bool same_as_in_table(const struct call *call, const char *name, cuuint64
     return ask(name, &known, TABLE_CUDA_VERSION, flags, &status) == CUDA_SUCCESS && known == answer;
 }
 
-void proc_address_wrap(const struct call *call)
+static void wrap_answer(const struct call *call)
 {
     const char *name = call_pointer(call, "symbol");
     void **answer = call_pointer(call, "pfn");
@@ -48,4 +49,15 @@ void proc_address_wrap(const struct call *call)
         device_code_skip_scan(call_return_address(call));
     if (function && (version <= TABLE_CUDA_VERSION || same_as_in_table(call, name, flags, *answer)))
         *answer = thunk_wrap(function, *answer);
+}
+
+uint64_t forward_proc_address(uint64_t *frame, const struct callee *callee)
+{
+    struct call call = {.function = callee->function, .real = callee->real, .frame = frame};
+    call_forward(&call);
+    int saved_errno = errno;
+    if (call.status == CUDA_SUCCESS)
+        wrap_answer(&call);
+    errno = saved_errno;
+    return frame[FRAME_RESULT];
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/call.h"
+#include "loader/forward.h"
 
-/* Swaps the answer of a successful cuGetProcAddress for a wrapper. The CUDA runtime, static or
+/* Calls cuGetProcAddress, and swaps its answer for a thunk. The CUDA runtime, static or
  * shared, and the runtimes inside cuBLAS and cuSOLVER reach the driver this way. */
-void proc_address_wrap(const struct call *call);
+uint64_t forward_proc_address(uint64_t *frame, const struct callee *callee);

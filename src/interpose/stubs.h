@@ -14,11 +14,9 @@ struct binding {
     struct route route;
 };
 
-extern _Atomic(struct binding *) bindings[EXPORT_SLOTS];
+extern HIDDEN _Atomic(struct binding *) bindings[EXPORT_SLOTS];
 extern struct route thunk_routes[THUNK_SLOTS];
 
-/* At an object's first call of an export. NULL where no loaded object defines the function. */
-const struct route *export_bind(unsigned slot, uintptr_t caller);
 void exports_after_dlclose(void);
 
 /* A stub for this very function. `real` itself where it is already ours, or no thunk is left. */

@@ -1,4 +1,5 @@
 /* Hands out the anonymous stubs, each of which stands for one real function. */
+#include "interpose/proc_address.h"
 #include "interpose/stubs.h"
 #include "loader/objects.h"
 #include "pipeline/settings.h"
@@ -7,18 +8,26 @@
 extern char thunks[THUNK_SLOTS][THUNK_SIZE];
 
 struct route thunk_routes[THUNK_SLOTS];
+_Static_assert(sizeof *thunk_routes == ROUTE_SIZE && offsetof(struct route, entry) == ROUTE_ENTRY,
+               "the thunks address their routes");
 static struct lock lock;
 static unsigned thunk_count;
 
 static unsigned find_or_make(const struct function *function, void *real)
 {
     unsigned thunk = 0;
-    while (thunk < thunk_count &&
-           (thunk_routes[thunk].real != real || thunk_routes[thunk].function != function))
+    while (thunk < thunk_count && (thunk_routes[thunk].callee.real != real ||
+                                   thunk_routes[thunk].callee.function != function))
         thunk++;
     if (thunk == thunk_count && thunk < THUNK_SLOTS) {
         thunk_routes[thunk] = route_describe(function);
-        thunk_routes[thunk].real = real;
+        thunk_routes[thunk].callee.real = real;
+#ifdef __x86_64__
+        extern char enter_thunk_0[], enter_thunk_1[];
+        thunk_routes[thunk].entry = function->flags & FLAG_FLOATS ? enter_thunk_1 : enter_thunk_0;
+#endif
+        if (function->role == ROLE_PROC_ADDRESS)
+            thunk_routes[thunk].forward = forward_proc_address;
         /* Last, so that the child of a fork finds no route half written. */
         __atomic_store_n(&thunk_count, thunk + 1, __ATOMIC_RELEASE);
     }
@@ -40,5 +49,6 @@ void *thunk_wrap(const struct function *function, void *real)
 const void *thunk_unwrap(const void *address)
 {
     uintptr_t thunk = ((uintptr_t)address - (uintptr_t)thunks) / THUNK_SIZE;
-    return thunk < THUNK_SLOTS && thunk_routes[thunk].real ? thunk_routes[thunk].real : address;
+    return thunk < THUNK_SLOTS && thunk_routes[thunk].callee.real ? thunk_routes[thunk].callee.real
+                                                                  : address;
 }

@@ -1,5 +1,5 @@
-/* Every wrapper is a stub that names itself in w9 and jumps to `trampoline`, which spills the argument
- * registers and runs the pipeline. No wrapper depends on its function's signature.
+/* Every wrapper is a stub that puts its slot in w9 and reaches `trampoline`, which spills the argument
+ * registers and calls the C function in x10. No wrapper depends on its function's signature.
  *
  * x30 arrives unsigned even from code with pointer authentication, and is not signed here. With no
  * property note the library's pages are not guarded, so stubs need no BTI landing pads. */
@@ -25,9 +25,8 @@ trampoline:
         stp     x4, x5, WORD(FRAME_INTEGERS + 4)
         stp     x6, x7, WORD(FRAME_INTEGERS + 6)
         mov     x0, sp
-        mov     w1, w9
-        bl      dispatch
-        ldr     x0, WORD(FRAME_RESULT)
+        mov     x1, x9
+        blr     x10
         ldp     d0, d1, WORD(FRAME_RESULT + 1)
         ldp     x29, x30, WORD(FRAME_LINK)
         .cfi_restore x29
@@ -39,28 +38,39 @@ trampoline:
         .size   trampoline, .-trampoline
 
 /* trampoline.x86_64.S explains the symbol versions. */
-        .macro  export name, version, function, version_index
+        .macro  export name, version, function, version_index, floats
         .globl  "\name@\version"
         .type   "\name@\version", %function
 "\name@\version":
         mov     w9, \function * VERSIONS_PER_LIBRARY + \version_index
-        b       trampoline
+        b       enter_export
         .endm
 
         .cfi_startproc
 #include "exports.inc"
 
+enter_export:
+        adrp    x10, run_export
+        add     x10, x10, :lo12:run_export
+        b       trampoline
+
 /* Another thread may just have put the thunk in a GOT entry. A jump does not order the load of
  * that entry before the load of the thunk's route. */
 enter_thunk:
         dmb     ishld
+        adrp    x10, thunk_routes
+        add     x10, x10, :lo12:thunk_routes
+        mov     w11, ROUTE_SIZE
+        umaddl  x9, w9, w11, x10
+        adrp    x10, pipeline_run
+        add     x10, x10, :lo12:pipeline_run
         b       trampoline
 
         .globl  thunks
         .hidden thunks
         .balign THUNK_SIZE
 thunks:
-        .set    slot, EXPORT_SLOTS
+        .set    slot, 0
         .rept   THUNK_SLOTS
         mov     w9, slot
         b       enter_thunk

@@ -9,3 +9,7 @@
 #define EXPORT_SLOTS (FUNCTION_COUNT * VERSIONS_PER_LIBRARY)
 #define THUNK_SLOTS 8192
 #define THUNK_SIZE 16
+
+/* Of struct route: its size, and the offset of its `entry`. */
+#define ROUTE_SIZE 80
+#define ROUTE_ENTRY 72

@@ -1,40 +1,58 @@
-/* Every wrapper is a stub that puts its slot in r11 and jumps to the trampoline, which spills the
- * argument registers and calls C. So no wrapper depends on its function's signature. */
-#include "util/prologue.x86_64.inc"
+/* Every wrapper is a stub that jumps to the trampoline, which spills the argument registers and calls
+ * C. So no wrapper depends on its function's signature. In r11, an export passes its slot, and a
+ * thunk its route. */
 #include "interpose/trampoline.h"
 
-        .text
+/* Few functions take or return a floating-point number by value, so the others skip that work. */
+        .macro  trampoline name, handler, floats
         .p2align 4
-        .type   trampoline, @function
-trampoline:
+        .globl  \name
+        .hidden \name
+        .type   \name, @function
+\name:
         .cfi_startproc
-        push_frame
-        push_integers
-        sub     $8*FRAME_INTEGERS, %rsp
-        movq    %xmm0, 8*(FRAME_FLOATS+0)(%rsp)
-        movq    %xmm1, 8*(FRAME_FLOATS+1)(%rsp)
-        movq    %xmm2, 8*(FRAME_FLOATS+2)(%rsp)
-        movq    %xmm3, 8*(FRAME_FLOATS+3)(%rsp)
+        sub     $8*FRAME_RETURN_ADDRESS, %rsp
+        .cfi_adjust_cfa_offset 8*FRAME_RETURN_ADDRESS
+        .set    word, FRAME_INTEGERS
+        .irp    register, rdi, rsi, rdx, rcx, r8, r9
+        mov     %\register, 8*word(%rsp)
+        .set    word, word + 1
+        .endr
+        .if     \floats
+        .irp    number, 0, 1, 2, 3
+        movq    %xmm\number, 8*(FRAME_FLOATS+\number)(%rsp)
+        .endr
+        .endif
         mov     %rsp, %rdi
-        mov     %r11d, %esi
-        call    dispatch
-        mov     8*(FRAME_RESULT+0)(%rsp), %rax
+        mov     %r11, %rsi
+        call    \handler
+        .if     \floats
         movq    8*(FRAME_RESULT+1)(%rsp), %xmm0
         movq    8*(FRAME_RESULT+2)(%rsp), %xmm1
-        return_from_frame
+        .endif
+        add     $8*FRAME_RETURN_ADDRESS, %rsp
+        .cfi_adjust_cfa_offset -8*FRAME_RETURN_ADDRESS
+        ret
         .cfi_endproc
-        .size   trampoline, .-trampoline
+        .size   \name, .-\name
+        .endm
+
+        .text
+        trampoline enter_export_0, run_export, 0
+        trampoline enter_export_1, run_export, 1
+        trampoline enter_thunk_0, pipeline_run, 0
+        trampoline enter_thunk_1, pipeline_run, 1
 
 /* A program's references name a symbol version, such as libcublas.so.12, so each function is
  * exported under each version. With one @ the version is not the default, so dlsym and weak
  * references pass over it, and a program that probes for a library does not find cuwhy instead. */
-        .macro  export name, version, function, version_index
+        .macro  export name, version, function, version_index, floats
         .globl  "\name@\version"
         .type   "\name@\version", @function
         .p2align 4
 "\name@\version":
         mov     $\function * VERSIONS_PER_LIBRARY + \version_index, %r11d
-        jmp     trampoline
+        jmp     enter_export_\floats
         .endm
 
         .text
@@ -45,10 +63,10 @@ trampoline:
         .hidden thunks
         .balign THUNK_SIZE
 thunks:
-        .set    slot, EXPORT_SLOTS
+        .set    slot, 0
         .rept   THUNK_SLOTS
-        mov     $slot, %r11d
-        jmp     trampoline
+        lea     thunk_routes + slot * ROUTE_SIZE(%rip), %r11
+        jmp     *ROUTE_ENTRY(%r11)
         .balign THUNK_SIZE
         .set    slot, slot + 1
         .endr

@@ -77,7 +77,9 @@ const struct kernel_fields *kernel_fields_learn(struct thread *thread, const str
                                                 const void *handle, bool accepted)
 {
     void *kernel = thread_launched_kernel(thread, launch);
-    const char *symbol = accepted ? kernel_symbol(kernel) : modules_kernel_symbol(kernel);
+    char room[KERNEL_SYMBOL_BYTES];
+    const char *symbol =
+        accepted ? kernel_symbol(kernel, room) : modules_kernel_symbol(kernel, room);
     if (!accepted && !symbol)
         return NULL;
     struct known known = {handle, modules_load_count, fields_of_symbol(symbol)};

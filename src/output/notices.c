@@ -104,7 +104,7 @@ void notice_count_again(struct notice *notice)
 {
     notice->count++;
     notice->thread = this_thread;
-    notice->work = this_thread ? thread_work(this_thread) : 0;
+    notice->work = this_thread ? this_thread->last_work : 0;
 }
 
 static struct notice *shelve(struct shelf *shelf, const struct facts *facts,
@@ -147,7 +147,7 @@ struct notice *notices_add(const struct facts *facts, const struct finding *find
 static bool program_went_on(const struct notice *note)
 {
     const struct thread *thread = note->thread;
-    return note->of_failed_call && thread && thread_work(thread) > note->work;
+    return note->of_failed_call && thread && thread->last_work != note->work;
 }
 
 static uint64_t times_seen(const struct shelf *shelf, const struct notice *notice)

@@ -3,6 +3,8 @@
 #include "diagnose/fault_context.h"
 #include "loader/driver.h"
 #include "pipeline/failure.h"
+#include "pipeline/hooks.h"
+#include "pipeline/settings.h"
 #include "state/capture.h"
 #include "state/guard.h"
 #include "state/scalars.h"
@@ -74,20 +76,22 @@ static void look_after(void *argument)
         diagnose_at(AFTER_CHECKED_CALL, &facts);
 }
 
-static bool gives_gpu_work(const struct call *call)
+static unsigned wants(const struct function *function)
 {
-    return role_uses_gpu(call->role) || call->function->flags & FLAG_MAY_LAUNCH;
+    bool gives_work = role_uses_gpu(function->role) || function->flags & FLAG_MAY_LAUNCH;
+    return settings.check && gives_work ? IN_PROGRAM : 0;
 }
 
-void check_before(struct thread *thread, const struct call *call, struct check *check)
+static void before(struct interception *it)
 {
-    *check = (struct check){.call = call};
-    if (gives_gpu_work(call))
-        run_with_driver(thread, look_before, check);
+    it->check = (struct check){.call = &it->call};
+    run_with_driver(it->thread, look_before, &it->check);
 }
 
-void check_after(struct thread *thread, struct check *check)
+static void after(struct interception *it)
 {
-    if (check->can_wait && !check->call->status)
-        run_with_driver(thread, look_after, check);
+    if (it->check.can_wait && !it->call.status)
+        run_with_driver(it->thread, look_after, &it->check);
 }
+
+const struct hook check_hook = {.wants = wants, .before = before, .after = after};

@@ -10,6 +10,3 @@ struct check {
     void *stream;
     struct bad_value bad_input;
 };
-
-void check_before(struct thread *thread, const struct call *call, struct check *check);
-void check_after(struct thread *thread, struct check *check);

@@ -3,6 +3,7 @@
 #include "output/report.h"
 #include "pipeline/failure_cache.h"
 #include "pipeline/fix.h"
+#include "pipeline/hooks.h"
 #include "pipeline/settings.h"
 #include "state/guard.h"
 #include "util/names.h"
@@ -107,7 +108,8 @@ static void examine_new_context(void *argument)
     diagnose_at(AFTER_CONTEXT, &facts);
 }
 
-void diagnose_failure(struct thread *thread, const struct call *call, const struct fix *tried)
+static void diagnose_failure(struct thread *thread, const struct call *call,
+                             const struct fix *tried)
 {
     struct failure failure = {call, tried, false};
     if (thread->failure_cache)
@@ -116,12 +118,43 @@ void diagnose_failure(struct thread *thread, const struct call *call, const stru
         run_with_driver(thread, explain_failed_call, &failure);
 }
 
-void diagnose_success(struct thread *thread, const struct call *call, bool repaired)
+/* For the outermost call's finding, if that call goes on to fail. */
+static void keep_nested_failure(struct thread *thread, const struct call *call)
 {
-    if (call->role == ROLE_WORKSPACE_QUERY && !repaired &&
-        library_of(call->function)->query_is_suspect &&
-        library_of(call->function)->query_is_suspect(call))
-        run_with_driver(thread, examine_query, (void *)call);
-    if (call->role == ROLE_ALLOCATE && equal(call_name(call), "cuDevicePrimaryCtxRetain"))
-        run_with_driver(thread, examine_new_context, (void *)call);
+    note_inner_call(thread, call->function);
+    call_save(&thread->nested.failures[thread->nested.failure_count++ % INNER_LIMIT], call);
+    if (call->role != ROLE_LAUNCH)
+        return;
+    thread->nested.launches -= call_parameter(call, "f") != NULL;
+    if (library_of(thread->outer)->keeps_launch_errors)
+        thread->swallowed = (struct swallowed_failure){thread->outer, call->status};
 }
+
+/* Besides failures, it wants the calls that can be wrong though they return 0. */
+static unsigned wants(const struct function *function)
+{
+    if (function->role == ROLE_STORES_STATUS)
+        return IN_PROGRAM | IN_NESTED_CALLS;
+    bool is_query =
+        function->role == ROLE_WORKSPACE_QUERY && library_of(function)->query_is_suspect;
+    return is_query || function->object == OBJECT_CONTEXT ? IN_PROGRAM : 0;
+}
+
+static void diagnose(struct interception *it)
+{
+    struct thread *thread = it->thread;
+    struct call *call = &it->call;
+    const struct fix *tried = fix_tried(it);
+    if (call_has_failed(call) && thread->scope == SCOPE_PROGRAM)
+        diagnose_failure(thread, call, tried);
+    else if (call_has_failed(call))
+        keep_nested_failure(thread, call);
+    else if (call->function->object == OBJECT_CONTEXT)
+        run_with_driver(thread, examine_new_context, call);
+    else if (call->role == ROLE_WORKSPACE_QUERY && !(tried && tried->done) &&
+             library_of(call->function)->query_is_suspect(call))
+        run_with_driver(thread, examine_query, call);
+}
+
+const struct hook diagnose_hook = {
+    .wants = wants, .after = diagnose, .wants_failures = IN_PROGRAM | IN_NESTED_CALLS};

@@ -66,20 +66,6 @@ static void attempt_and_report(void *argument)
         call->injected = NULL;
 }
 
-/* The runtime launches through the driver, and must not see the driver's refusal. */
-static bool is_the_programs(const struct thread *thread, const struct call *call)
-{
-    return thread->depth == 0 || (thread->depth == 1 && call->role == ROLE_LAUNCH &&
-                                  thread->outer->library == LIBRARY_CUDART);
-}
-
-static void attempt_if_due(struct thread *thread, struct attempt *attempt)
-{
-    if (!attempt->tried && is_the_programs(thread, attempt->call) &&
-        attempt_is_due(attempt->call, attempt->returned))
-        run_with_driver(thread, attempt_and_report, attempt);
-}
-
 static void free_scratch(void *unused)
 {
     (void)unused;
@@ -98,41 +84,66 @@ static void prepare(void *unused)
     attempt_prepare();
 }
 
-static bool waits_for_current_context(const struct call *call)
+static void attempt_if_due(struct interception *it)
 {
-    if (call->role == ROLE_CONTEXT_SYNC)
-        return true;
-    return equal(call_name(call), "cuMemFree_v2") && call_pointer(call, "dptr");
+    if (!it->attempt.tried && attempt_is_due(&it->call, it->attempt.returned))
+        run_with_driver(it->thread, attempt_and_report, &it->attempt);
 }
 
-void repair_after_context_end(void)
+static bool waits_for_context(const struct function *function)
 {
-    struct thread *thread = this_thread ? this_thread : thread_register();
-    if (thread && !thread->busy)
-        run_with_driver(thread, trim_scratch, NULL);
+    return function->role == ROLE_CONTEXT_SYNC || function->flags & FLAG_WAITS_FOR_CONTEXT;
 }
 
-bool repair_before(struct thread *thread, struct call *call, struct attempt *attempt)
+static bool may_end_context(const struct function *function)
 {
-    if (blocks_were_made() && thread->depth == 0 && waits_for_current_context(call) &&
-        !capture_is_under_way())
-        run_with_driver(thread, free_scratch, NULL);
-    attempt->call = call;
-    attempt->allowed = settings.rewrites.text;
-    attempt->injections = &settings.injections;
-    attempt->is_probe = caller_recovers;
-    attempt_if_due(thread, attempt);
-    return attempt->settled;
+    return function->role == ROLE_RELEASE_CONTEXT || function->role == ROLE_RESET_CONTEXT ||
+           (function->role == ROLE_DESTROY && function->object == OBJECT_CONTEXT);
 }
 
-void repair_after(struct thread *thread, struct attempt *attempt)
+static unsigned wants(const struct function *function)
 {
-    const struct call *call = attempt->call;
-    if (call->role == ROLE_HANDLE_CREATE && !call->status && thread->depth == 0 &&
-        !capture_is_under_way())
-        run_with_driver(thread, prepare, NULL);
-    attempt->returned = true;
-    attempt_if_due(thread, attempt);
+    if (!*settings.rewrites.text)
+        return 0;
+    /* The runtime launches through the driver, and must not see the driver's refusal. */
+    if (has_rewrites(function))
+        return is_cuda_api(function) ? IN_PROGRAM | IN_SCOPE(SCOPE_RUNTIME) : IN_PROGRAM;
+    bool prepares = function->role == ROLE_HANDLE_CREATE && library_of(function)->rewrites;
+    return prepares || waits_for_context(function) || may_end_context(function) ? IN_PROGRAM : 0;
+}
+
+static void before(struct interception *it)
+{
+    /* To free NULL waits for nothing. */
+    if (waits_for_context(it->call.function) && blocks_were_made() &&
+        call_integer(&it->call, "dptr", 1) && !capture_is_under_way())
+        run_with_driver(it->thread, free_scratch, NULL);
+    it->attempt = (struct attempt){.call = &it->call,
+                                   .allowed = settings.rewrites.text,
+                                   .injections = &settings.injections,
+                                   .is_probe = caller_recovers};
+    attempt_if_due(it);
+    it->answered = it->attempt.settled;
+}
+
+static void after(struct interception *it)
+{
+    const struct call *call = &it->call;
+    if (!call->status && call->role == ROLE_HANDLE_CREATE && !capture_is_under_way())
+        run_with_driver(it->thread, prepare, NULL);
+    if (!call->status && may_end_context(call->function))
+        run_with_driver(it->thread, trim_scratch, NULL);
+    it->attempt.returned = true;
+    attempt_if_due(it);
+}
+
+const struct hook fix_hook = {
+    .wants = wants, .before = before, .after = after, .sees_hidden = true};
+
+const struct fix *fix_tried(const struct interception *it)
+{
+    bool has_run = wants(it->call.function) & IN_SCOPE(it->thread->scope);
+    return has_run && it->attempt.tried ? &it->attempt.fix : NULL;
 }
 
 void repair_advise(const struct facts *facts, const struct fix *tried, struct finding *finding)

@@ -3,14 +3,10 @@
 
 #include "api/finding.h"
 #include "diagnose/facts.h"
-#include "repair/attempt.h"
-#include "state/thread.h"
+#include "pipeline/hooks.h"
 
-/* Returns whether the call is dealt with, and must not be forwarded. */
-bool repair_before(struct thread *thread, struct call *call, struct attempt *attempt);
-void repair_after(struct thread *thread, struct attempt *attempt);
-
-void repair_after_context_end(void);
+/* What came of the repair of this call. NULL where none was tried. */
+const struct fix *fix_tried(const struct interception *it);
 
 /* Adds to a finding why its call was not repaired, or which option would repair it. */
 void repair_advise(const struct facts *facts, const struct fix *tried, struct finding *finding);

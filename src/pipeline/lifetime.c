@@ -36,7 +36,7 @@ void lifetime_end(struct ending ending)
     static struct thread stand_in;
     struct thread *thread = this_thread ? this_thread : &stand_in;
     /* Inside our own work, this thread may hold the locks that a summary needs. */
-    if (!settings.started || thread->busy || getpid() != process ||
+    if (!settings.started || thread->scope == SCOPE_CUWHY || getpid() != process ||
         atomic_flag_test_and_set(&finished))
         return;
     solver_info_finish(thread);

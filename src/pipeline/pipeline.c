@@ -1,132 +1,147 @@
-/* The one way of every wrapped call: check, inject, forward, repair, follow, observe, diagnose. */
-#include "api/library.h"
-#include "loader/forward.h"
-#include "pipeline/check.h"
-#include "pipeline/failure.h"
-#include "pipeline/fix.h"
-#include "pipeline/observe.h"
-#include "pipeline/route.h"
-#include "pipeline/settings.h"
-#include "pipeline/tracking.h"
-#include "pipeline/watcher.h"
-#include "state/recent.h"
+/* The one path of every wrapped call: before hooks, the real function, after hooks. */
+#include "pipeline/hooks.h"
 
-#include <cuda.h>
-#include <errno.h>
-#include <string.h>
+/* Outermost first: the before hooks run in this order, and the after hooks in reverse. */
+static const struct hook *const hooks[] = {
+    &watcher_hook,     /* keeps the summary of a Go program */
+    &check_hook,       /* --check */
+    &diagnose_hook,    /* explains a failure */
+    &metrics_hook,     /* --metrics */
+    &flight_hook,      /* --flight */
+    &trace_hook,       /* --trace */
+    &solver_info_hook, /* fetches a solver's `info` */
+    &routine_hook,     /* these six track state */
+    &launch_hook,      &sync_hook,    &object_hook,
+    &setter_hook,      &capture_hook, &stored_status_hook, /* for functions that return no status */
+    &fix_hook,                                             /* --fix */
+    &inject_hook,                                          /* --inject */
+};
 
-static bool inject(struct call *call)
+enum { LAST_HOOK = COUNT(hooks) - 1 };
+
+_Static_assert(COUNT(hooks) <= 16, "widen struct hook_sets");
+
+/* The after hooks in the order in which they run. It saves the hot path a few instructions. */
+static void (*_Atomic afters[COUNT(hooks)])(struct interception *);
+
+void pipeline_choose_hooks(struct route *route)
 {
-    int saved_errno = errno;
-    const struct injection *injection = injections_fire(&settings.injections, call, &call->status);
-    errno = saved_errno;
-    if (!injection)
-        return false;
-    call->injected = injection->spec;
-    call_set_result(call, call->role == ROLE_STORES_STATUS ? 0 : call->status);
-
-    return true;
-}
-
-static bool is_failure(const struct call *call)
-{
-    return call->status && !(call->role == ROLE_POLL && call->status == CUDA_ERROR_NOT_READY);
-}
-
-static COLD void keep_nested_failure(struct thread *thread, const struct call *call)
-{
-    call_save(&thread->nested.failures[thread->nested.failure_count++ % INNER_LIMIT], call);
-    if (call->role != ROLE_LAUNCH)
-        return;
-    thread->nested.launches--;
-    if (library_of(thread->outer)->keeps_launch_errors)
-        thread->swallowed = (struct swallowed_failure){thread->outer, call->status};
-}
-
-static inline void make(struct thread *thread, struct call *call, bool may_inject)
-{
-    thread->depth++;
-    if (!(may_inject && inject(call)))
-        call_forward(call);
-    thread->depth--;
-}
-
-/* `seen` is NULL for a call that is not observed, and `tried` for one that no repair touched. */
-static inline void conclude(struct thread *thread, const struct route *route, struct call *call,
-                            const struct observation *seen, const struct fix *tried)
-{
-    if (thread->depth == 0 && role_uses_gpu(call->role) &&
-        (!call->status || thread->nested.launches))
-        recent_note(thread, call, route_stream(route, call->frame));
-    bool eventful = UNLIKELY(call->status || role_is_tracked(call->role));
-    if (eventful)
-        track(thread, route, call);
-    if (seen)
-        observe_after(thread, route, call, seen, is_failure(call));
-    if (eventful && thread->depth == 0)
-        is_failure(call) ? diagnose_failure(thread, call, tried)
-                         : diagnose_success(thread, call, tried && tried->done);
-    else if (eventful && is_failure(call))
-        keep_nested_failure(thread, call);
-}
-
-static __attribute__((noinline)) void intervene(struct thread *thread, const struct route *route,
-                                                struct call *call, const struct observation *seen)
-{
-    struct check check = {0};
-    struct attempt attempt = {0};
-    if (settings.check && thread->depth == 0)
-        check_before(thread, call, &check);
-    if (!*settings.rewrites.text || !repair_before(thread, call, &attempt)) {
-        make(thread, call, true);
-        if (*settings.rewrites.text)
-            repair_after(thread, &attempt);
+    for (unsigned place = 0; place < COUNT(hooks); place++) {
+        const struct hook *hook = hooks[place];
+        afters[LAST_HOOK - place] = hook->after;
+        if (!route->counted && !hook->sees_hidden)
+            continue;
+        unsigned wanted = hook->wants(route->callee.function);
+        for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
+            struct hook_sets *sets = &route->hooks[scope];
+            sets->before |= (wanted & IN_SCOPE(scope) && hook->before) << place;
+            sets->after |= (wanted & IN_SCOPE(scope) && hook->after) << (LAST_HOOK - place);
+            sets->after_failure |= sets->after | (hook->wants_failures >> scope & 1)
+                                                     << (LAST_HOOK - place);
+            sets->any = sets->before || sets->after;
+        }
     }
-    conclude(thread, route, call, seen, attempt.tried ? &attempt.fix : NULL);
-    check_after(thread, &check);
-    if (settings.in_go && thread->depth == 0)
-        watcher_after_call(thread);
 }
 
-/* Nor is the end of a context, which every runtime brings about at exit, in any state. */
-static COLD void end_context(struct call *call)
+/* Returns whether one of them has answered the call. */
+static __attribute__((noinline)) bool run_before_hooks(struct interception *it, unsigned set)
 {
-    forward(call->frame, call->real, call->function->stack_words);
-    if (*settings.rewrites.text && (int)call->frame[FRAME_RESULT] == CUDA_SUCCESS)
-        repair_after_context_end();
+    it->answered = false;
+    for (; set; set &= set - 1)
+        hooks[__builtin_ctz(set)]->before(it);
+    return it->answered;
 }
 
-void pipeline_run(uint64_t *frame, const struct route *route)
+static inline uint64_t run_after_hooks(struct interception *it, const struct hook_sets *sets)
 {
-    struct call call = route_call(route, frame);
-    if (UNLIKELY(call.role == ROLE_CONTEXT_END)) {
-        end_context(&call);
-        return;
-    }
-    struct thread *thread = UNLIKELY(!this_thread) ? thread_register() : this_thread;
-    if (UNLIKELY(!thread || thread->busy)) {
-        forward(frame, call.real, call.function->stack_words);
-        return;
-    }
+    for (size_t set = UNLIKELY(it->call.status) ? sets->after_failure : sets->after; set;
+         set &= set - 1)
+        afters[(unsigned)__builtin_ctzl(set)](it);
+    return it->call.frame[FRAME_RESULT];
+}
 
-    if (thread->depth == 0) {
-        thread_count_call(thread);
-        thread->outer = call.function;
-        thread->nested.failure_count = thread->nested.launches = 0;
-        thread->nested.kernel = NULL;
-    } else if (call.role == ROLE_LAUNCH) {
+static inline uint64_t forward(const struct route *route, uint64_t *frame)
+{
+    return route->forward(frame, &route->callee);
+}
+
+static inline void intercept(struct interception *it, uint64_t *frame, const struct route *route,
+                             struct thread *thread)
+{
+    it->call = route_call(route, frame);
+    it->route = route;
+    it->thread = thread;
+}
+
+static inline __attribute__((always_inline)) uint64_t
+run_with_hooks(uint64_t *frame, const struct route *route, struct thread *thread, enum scope scope)
+{
+    struct interception it;
+    unsigned before = route->hooks[scope].before;
+    intercept(&it, frame, route, thread);
+    if (LIKELY(!before) || !run_before_hooks(&it, before)) {
+        it.thread->scope = scope == SCOPE_PROGRAM ? it.route->inner_scope : scope;
+        uint64_t result = forward(it.route, it.call.frame);
+        it.thread->scope = scope;
+        it.call.frame[FRAME_RESULT] = result;
+        it.call.status = (int)result;
+    }
+    return run_after_hooks(&it, &it.route->hooks[scope]);
+}
+
+static __attribute__((noinline)) uint64_t run_outermost(uint64_t *frame, const struct route *route,
+                                                        struct thread *thread)
+{
+    thread_count(&thread->calls, route->counted);
+    thread->outer = route->callee.function;
+    thread->nested.failure_count = thread->nested.launches = 0;
+    thread->nested.kernel = NULL;
+    return run_with_hooks(frame, route, thread, SCOPE_PROGRAM);
+}
+
+static __attribute__((noinline)) uint64_t run_nested(uint64_t *frame, const struct route *route,
+                                                     struct thread *thread)
+{
+    return run_with_hooks(frame, route, thread, thread->scope);
+}
+
+static COLD uint64_t run_failure_hooks(uint64_t *frame, const struct route *route, uint64_t result)
+{
+    struct interception it;
+    intercept(&it, frame, route, this_thread);
+    frame[FRAME_RESULT] = result;
+    it.call.status = (int)result;
+    return run_after_hooks(&it, &route->hooks[it.thread->scope]);
+}
+
+/* Most calls are a library's own, which no hook wants unless they fail. */
+static __attribute__((noinline)) uint64_t run_without_hooks(uint64_t *frame,
+                                                            const struct route *route)
+{
+    /* Kept on the stack, which takes fewer instructions than saving two registers. */
+    uint64_t *volatile kept_frame = frame;
+    const struct route *volatile kept_route = route;
+    uint64_t result = forward(route, frame);
+    return UNLIKELY((int)result) ? run_failure_hooks(kept_frame, kept_route, result) : result;
+}
+
+static COLD uint64_t run_first_call(uint64_t *frame, const struct route *route)
+{
+    return thread_register() ? pipeline_run(frame, route) : forward(route, frame);
+}
+
+uint64_t pipeline_run(uint64_t *frame, const struct route *route)
+{
+    struct thread *thread = this_thread;
+    if (UNLIKELY(!thread))
+        return run_first_call(frame, route);
+    size_t scope = thread->scope;
+    if (scope == SCOPE_PROGRAM)
+        return run_outermost(frame, route, thread);
+    if (route->kernel_word) {
         thread->nested.launches++;
-        if (call.function->library == LIBRARY_CUDA)
-            thread->nested.kernel = launched_handle(&call);
+        thread->nested.kernel = (void *)(uintptr_t)frame[route->kernel_word];
     }
-    struct observation observation,
-        *seen = route->observed && thread->depth == 0 ? &observation : NULL;
-    if (seen)
-        observe_before(thread, route, &call, seen);
-    if (UNLIKELY(settings.intervenes)) {
-        intervene(thread, route, &call, seen);
-        return;
-    }
-    make(thread, &call, false);
-    conclude(thread, route, &call, seen, NULL);
+    return UNLIKELY(route->hooks[scope].any) ? run_nested(frame, route, thread)
+                                             : run_without_hooks(frame, route);
 }

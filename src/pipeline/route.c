@@ -1,5 +1,6 @@
 #include "pipeline/route.h"
 
+#include "pipeline/hooks.h"
 #include "pipeline/settings.h"
 #include "util/lock.h"
 
@@ -22,23 +23,39 @@ static const union argument_form *form_of(const struct function *function, enum 
     return *kept;
 }
 
-static uint8_t word_of(const struct function *function, const char *names)
+static uint8_t word_of(const struct parameter *parameter)
 {
-    const struct parameter *parameter = call_parameter(&(struct call){.function = function}, names);
     return parameter ? parameter->word : 0;
+}
+
+static void locate_stream(struct route *route)
+{
+    const struct parameter *sources[] = {
+        [STREAM_ARGUMENT] = function_parameter(route->callee.function, "stream hStream"),
+        [STREAM_IN_CONFIGURATION] = function_parameter(route->callee.function, "config"),
+        [STREAM_OF_HANDLE] = handle_parameter(route->callee.function),
+    };
+    for (size_t source = STREAM_ARGUMENT; source < COUNT(sources) && !route->stream_word; source++)
+        if ((route->stream_word = word_of(sources[source])))
+            route->stream_source = (uint8_t)source;
+    route->handle_is_int =
+        sources[STREAM_OF_HANDLE] && !is_pointer(sources[STREAM_OF_HANDLE]->type);
 }
 
 struct route route_describe(const struct function *function)
 {
-    struct route route = {.function = function,
-                          .function_index = (uint16_t)(function - api_functions),
-                          .role = (uint8_t)function->role,
+    struct route route = {
+        .callee.function = function,
+        .forward = forwarder_for(function),
+        .role = function->role,
+        .inner_scope = function->library == LIBRARY_CUDART ? SCOPE_RUNTIME : SCOPE_LIBRARY,
+        .counted = !(function->flags & FLAG_HIDDEN),
 
-                          .stream_word = word_of(function, "stream hStream"),
-                          .traced = settings_trace(function),
-                          .counted = settings.metrics};
-    route.observed = route.traced || route.counted || settings.flight;
-    route.form = route.observed ? form_of(function, route.role) : NULL;
-
+        .kernel_word = word_of(function_parameter(function, "f")),
+    };
+    locate_stream(&route);
+    pipeline_choose_hooks(&route);
+    if (settings.trace || settings.metrics || settings.flight)
+        route.form = form_of(function, function->role);
     return route;
 }

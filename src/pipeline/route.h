@@ -3,20 +3,32 @@
 
 #include "api/flops.h"
 #include "api/launch.h"
+#include "loader/forward.h"
+#include "state/thread.h"
 
-/* How an observed call's arguments are read. */
+/* How a call's arguments are read for traces and metrics. */
 union argument_form {
     struct flop_formula work;
     struct launch_form launch;
 };
 
+/* Where a call names its stream. */
+enum stream_source { NO_STREAM, STREAM_ARGUMENT, STREAM_IN_CONFIGURATION, STREAM_OF_HANDLE };
+
 struct route {
-    const struct function *function;
-    void *real;
-    const union argument_form *form; /* NULL where there is nothing to read */
-    uint16_t function_index;
-    uint8_t role, stream_word;
-    bool traced, counted, observed;
+    struct callee callee;
+    forwarder *forward;
+    /* For each scope, sets of the pipeline's hooks, whose lowest bit runs first. */
+    struct hook_sets {
+        uint16_t before, after, after_failure;
+        bool any; /* before, or after a success */
+    } hooks[SCOPE_COUNT];
+    uint8_t role;
+    uint8_t inner_scope; /* of the calls that it makes, when the program calls it */
+    bool counted, handle_is_int;
+    uint8_t stream_source, stream_word, kernel_word; /* a word of the frame, or 0 for none */
+    const union argument_form *form;                 /* NULL where there is nothing to read */
+    const void *entry; /* the form of the trampoline that its thunk jumps to */
 };
 
 /* All but its `real`. */
@@ -24,12 +36,5 @@ struct route route_describe(const struct function *function);
 
 static inline struct call route_call(const struct route *route, uint64_t *frame)
 {
-    return (struct call){route->function, route->real, frame, route->role, 0, NULL};
+    return (struct call){route->callee.function, route->callee.real, frame, route->role, 0, NULL};
 }
-
-static inline void *route_stream(const struct route *route, const uint64_t *frame)
-{
-    return route->stream_word ? (void *)(uintptr_t)frame[route->stream_word] : NULL;
-}
-
-void pipeline_run(uint64_t *frame, const struct route *route);

@@ -16,6 +16,7 @@
 #include "pipeline/lifetime.h"
 #include "pipeline/watcher.h"
 #include "stack/private_stack.h"
+#include "state/pending.h"
 #include "util/lock.h"
 #include "util/log_path.h"
 #include "util/names.h"
@@ -74,7 +75,7 @@ static void apply(enum option_id id, const char *value, struct text *problem)
         break;
     case OPTION_LOG_REPEATS:
         repeats_logged = (uint64_t)option_number(id, value);
-        locks_remember_pid();
+
         break;
     case OPTION_TRACE:
         settings.trace = switch_is_on(value);
@@ -117,6 +118,7 @@ static void apply(enum option_id id, const char *value, struct text *problem)
 static void after_fork(void)
 {
     threads_after_fork();
+    pending_after_fork();
     last_failure_clear();
     infos_after_fork();
     report_after_fork();
@@ -139,14 +141,13 @@ static void read_settings(void *unused)
     if (settings.trace)
         tick_clock_start();
     settings.in_go = watcher_is_needed();
-    settings.intervenes =
-        settings.in_go || settings.check || *settings.rewrites.text || settings.injections.count;
 }
 
 static void start(void)
 {
     settings_capture();
     lifetime_begin();
+    locks_remember_pid();
     on_private_stack(SUSPEND_SIGNALS, read_settings, NULL);
     pthread_atfork(NULL, NULL, after_fork);
     settings.started = true;

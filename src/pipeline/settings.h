@@ -9,8 +9,7 @@ struct settings {
     const char *traced_functions; /* NULL for all */
     struct phrase rewrites;       /* the names of those that --fix allows */
     const char *muted;
-    bool in_go;      /* see watcher.h */
-    bool intervenes; /* that, --check, --fix or --inject: every call needs the whole pipeline */
+    bool in_go; /* see watcher.h */
     struct injections injections;
 };
 

@@ -1,6 +1,7 @@
 #include "pipeline/solver_info.h"
 
 #include "pipeline/failure.h"
+#include "pipeline/hooks.h"
 #include "state/guard.h"
 #include "state/stream.h"
 #include "util/numbers.h"
@@ -46,7 +47,7 @@ static void take_good_arrivals(void *any_bad)
 }
 
 /* A healthy program stays on its own stack, where any garbage collector can stop it. */
-void solver_info_collect(struct thread *thread)
+static void collect(struct thread *thread)
 {
     bool any_bad = false;
     if (infos_pending())
@@ -55,11 +56,33 @@ void solver_info_collect(struct thread *thread)
         run_on_private_stack(thread, report_arrivals, NULL);
 }
 
-void solver_info_watch(struct thread *thread, const struct call *call)
+static void prepare(void *unused)
 {
-    solver_info_collect(thread);
-    run_guarded(ASKS_DRIVER | ON_CALLERS_STACK, thread, request_info, (void *)call);
+    (void)unused;
+    infos_prepare();
 }
+
+static unsigned wants(const struct function *function)
+{
+    const struct handle_type *type = handle_type_of(function);
+    if (function->role == ROLE_HANDLE_CREATE && type->bound_to_context && type->get_stream)
+        return IN_PROGRAM | IN_NESTED_CALLS;
+    return function->role == ROLE_SOLVE || role_is_sync(function->role) ? IN_PROGRAM : 0;
+}
+
+static void after(struct interception *it)
+{
+    if (it->call.status)
+        return;
+    if (it->call.role == ROLE_HANDLE_CREATE)
+        run_with_driver(it->thread, prepare, NULL);
+    else
+        collect(it->thread);
+    if (it->call.role == ROLE_SOLVE)
+        run_guarded(ASKS_DRIVER | ON_CALLERS_STACK, it->thread, request_info, &it->call);
+}
+
+const struct hook solver_info_hook = {.wants = wants, .after = after};
 
 void solver_info_finish(struct thread *thread)
 {

@@ -3,10 +3,5 @@
 
 #include "state/thread.h"
 
-void solver_info_watch(struct thread *thread, const struct call *call);
-
-/* Reports those whose `info` has arrived. */
-void solver_info_collect(struct thread *thread);
-
-/* The same, after a short, bounded wait for the rest. */
+/* At exit: reports those whose `info` arrives within a short, bounded wait. */
 void solver_info_finish(struct thread *thread);

@@ -1,100 +1,200 @@
-#include "pipeline/tracking.h"
-
-#include "api/library.h"
-#include "pipeline/solver_info.h"
+/* The hooks that keep state/ up to date: with objects, their settings, and their work. */
+#include "pipeline/hooks.h"
 #include "state/capture.h"
 #include "state/guard.h"
-#include "state/handles.h"
 #include "state/last_failure.h"
 #include "state/modules.h"
-#include "state/recent.h"
-#include "state/solver_info.h"
+#include "state/objects.h"
+#include "state/pending.h"
 
-#include <cuda.h>
-
-static void note_load(void *call)
+static inline const void *word_as_pointer(const struct call *call, unsigned word)
 {
-    modules_note_load(call);
+    return (const void *)(uintptr_t)call->frame[word];
 }
 
-static void note_lookup(void *call)
+/* The stream of a call that names it in an argument, or in a configuration that was accepted. */
+static inline __attribute__((always_inline)) const void *named_stream(const struct interception *it)
 {
-    modules_note_lookup(call);
+    const struct route *route = it->route;
+    const void *stream = route->stream_word ? word_as_pointer(&it->call, route->stream_word) : NULL;
+    if (route->stream_source == STREAM_IN_CONFIGURATION)
+        stream =
+            it->call.status || !stream ? UNKNOWN_STREAM : ((const CUlaunchConfig *)stream)->hStream;
+    return !stream && route->callee.function->flags & FLAG_PER_THREAD_STREAM ? CU_STREAM_PER_THREAD
+                                                                             : stream;
 }
 
-static void note_create(void *call)
+static inline struct tracked *handle_record(const struct interception *it)
 {
-    handles_note_create(call);
-    if (handle_made_on_gpu(call))
-        infos_prepare();
+    const void *handle = word_as_pointer(&it->call, it->route->stream_word);
+    /* A handle that is an int has rubbish in the upper half of its word. */
+    return tracker_find(OBJECT_HANDLE, it->route->handle_is_int
+                                           ? (const void *)(intptr_t)(int)(intptr_t)handle
+                                           : handle);
 }
 
-static void note_destroy(void *call)
+static unsigned wants_launches(const struct function *function)
 {
-    handles_note_destroy(call);
+    bool has_own_stream = !function->handle_type || function_parameter(function, "stream");
+    return role_uses_gpu(function->role) && has_own_stream ? IN_PROGRAM : 0;
 }
 
-static void read_stored_status(void *call)
+static inline bool gave_work(const struct interception *it)
 {
-    library_of(((struct call *)call)->function)->read_stored_status(call);
+    return LIKELY(!it->call.status) || it->thread->nested.launches;
 }
 
-static void note_pointer_mode(struct thread *thread, const struct call *call)
+/* A launch, or any other work that names its stream. */
+static void note_launch(struct interception *it)
 {
-    const struct parameter *first = parameters_begin(call->function);
-    void *handle = argument_pointer(call, first);
-    if (argument_integer(call, first + 1))
-        thread->device_mode_handle = handle;
-    else if (thread->device_mode_handle == handle)
-        thread->device_mode_handle = NULL;
+    const struct route *route = it->route;
+    if (!gave_work(it))
+        return;
+    struct work_queue *queue =
+        pending_queue(it->thread, route->stream_word ? named_stream(it) : UNKNOWN_STREAM);
+    if (route->role != ROLE_LAUNCH)
+        pending_add_call(it->thread, queue, &it->call, false);
+    else
+        pending_add_launch(it->thread, queue, route->callee.function,
+                           route->kernel_word ? word_as_pointer(&it->call, route->kernel_word)
+                                              : it->thread->nested.kernel);
 }
 
-static inline void note_wait(struct thread *thread, const struct route *route,
-                             const uint64_t *frame)
+const struct hook launch_hook = {.wants = wants_launches, .after = note_launch};
+
+static unsigned wants_routines(const struct function *function)
 {
-    recent_note_wait(thread, route->role, route_stream(route, frame));
-    solver_info_collect(thread);
+    return role_uses_gpu(function->role) && !wants_launches(function) ? IN_PROGRAM : 0;
 }
 
-static void track_success(struct thread *thread, const struct route *route, struct call *call)
+static __attribute__((noinline)) void note_routine_uncached(struct interception *it)
 {
-    switch (call->role) {
-    case ROLE_SOLVE:
-        if (thread->depth == 0)
-            solver_info_watch(thread, call);
-        break;
-    case ROLE_CONTEXT_SYNC:
-    case ROLE_STREAM_SYNC:
-    case ROLE_SYNC:
-    case ROLE_POLL:
-        if (thread->depth == 0)
-            note_wait(thread, route, call->frame);
-        break;
-    case ROLE_ALLOCATE:
+    struct queue_cache *last = &it->thread->last_queue;
+    const struct tracked *handle = handle_record(it);
+    if (!gave_work(it))
+        return;
+    struct work_queue *queue =
+        pending_queue(it->thread, handle ? handle->library.stream : UNKNOWN_STREAM);
+    last->handle = handle;
+    pending_add_call(it->thread, queue, &it->call, handle && handle->library.device_mode);
+}
+
+/* Work that goes to its handle's stream. Mostly that is the handle and stream of the last call. */
+static void note_routine(struct interception *it)
+{
+    const struct queue_cache *last = &it->thread->last_queue;
+    const struct tracked *handle = last->handle;
+    if (LIKELY(!it->call.status && last->drops == tracker_drops && handle &&
+               handle->handle == word_as_pointer(&it->call, it->route->stream_word) &&
+               handle->library.stream == last->stream))
+        pending_add_call(it->thread, last->queue, &it->call, handle->library.device_mode);
+    else
+        note_routine_uncached(it);
+}
+
+const struct hook routine_hook = {.wants = wants_routines, .after = note_routine};
+
+/* A library's own events are of no use, since the program cannot wait for them. */
+static unsigned wants_syncs(const struct function *function)
+{
+    if (function->role == ROLE_EVENT_RECORD)
+        return IN_PROGRAM;
+    return role_is_sync(function->role) ? IN_PROGRAM | IN_NESTED_CALLS : 0;
+}
+
+static void begin_epoch(struct interception *it)
+{
+    it->mark = pending_begin_epoch();
+}
+
+static void note_sync(struct interception *it)
+{
+    const struct call *call = &it->call;
+    if (call->status)
+        return;
+    if (call->role == ROLE_EVENT_RECORD)
+        pending_note_event(it->thread, word_as_pointer(call, FRAME_INTEGERS), named_stream(it),
+                           it->mark);
+    else
+        pending_note_sync(it->thread, call, named_stream(it), it->mark);
+}
+
+const struct hook sync_hook = {
+    .wants = wants_syncs, .before = begin_epoch, .after = note_sync, .sees_hidden = true};
+
+static unsigned wants_objects(const struct function *function)
+{
+    /* A library asks again for its kernel's CUfunction at every launch, and keeps it to itself. */
+    if (function->object == OBJECT_KERNEL && !function_parameter(function, "name"))
+        return IN_PROGRAM | IN_SCOPE(SCOPE_RUNTIME);
+    return function->role >= ROLE_CREATE && function->role <= ROLE_RESET_CONTEXT ? IN_ANY_SCOPE : 0;
+}
+
+static void read_serial(struct interception *it)
+{
+    it->mark = tracker_serial;
+}
+
+static void record_change(void *argument)
+{
+    struct interception *it = argument;
+    if (it->call.role < ROLE_DESTROY)
+        objects_note_made(it->thread, &it->call);
+    else if (it->call.role == ROLE_DESTROY)
+        objects_note_destroyed(&it->call, it->mark);
+    else
+        objects_note_context_end(&it->call, it->mark);
+}
+
+static void note_object(struct interception *it)
+{
+    const struct call *call = &it->call;
+    bool reads_code = call->role == ROLE_MODULE_LOAD || call->role == ROLE_KERNEL_LOOKUP;
+    note_inner_call(it->thread, call->function);
+    if (call->status || (call->role == ROLE_KERNEL_LOOKUP && modules_lookup_is_repeat(call)))
+        return;
+    /* To make or destroy a context also changes the thread's current one. */
+    if (call->function->object == OBJECT_CONTEXT)
+        thread_forget_context(it->thread);
+    if (call->role == ROLE_ALLOCATE && it->thread->scope != SCOPE_CUWHY)
         last_failure_note_allocation((uint64_t)allocation_bytes(call));
-        break;
-    case ROLE_MODULE_LOAD:
-        run_on_private_stack(thread, note_load, call);
-        break;
-    case ROLE_KERNEL_LOOKUP:
-        if (!modules_lookup_is_repeat(call))
-            run_on_private_stack(thread, note_lookup, call);
-        break;
-    case ROLE_HANDLE_CREATE:
-        run_with_driver(thread, note_create, call);
-        break;
-    case ROLE_HANDLE_DESTROY:
-        run_on_private_stack(thread, note_destroy, call);
-        break;
-    case ROLE_POINTER_MODE:
-        note_pointer_mode(thread, call);
-        break;
-    case ROLE_CAPTURE_BEGIN:
-        capture_note_begin();
-        break;
-    default:
-        break;
+    if (call->function->object || call->role > ROLE_DESTROY)
+        run_guarded(reads_code ? 0 : ON_CALLERS_STACK, it->thread, record_change, it);
+}
+
+const struct hook object_hook = {
+    .wants = wants_objects, .before = read_serial, .after = note_object, .sees_hidden = true};
+
+static unsigned wants_setters(const struct function *function)
+{
+    return function->role >= ROLE_SET_CONTEXT && function->role <= ROLE_POINTER_MODE ? IN_ANY_SCOPE
+                                                                                     : 0;
+}
+
+static void note_setting(struct interception *it)
+{
+    const struct call *call = &it->call;
+    if (call->role == ROLE_SET_CONTEXT) {
+        thread_forget_context(it->thread);
+        return;
     }
+    struct tracked *handle = call->status ? NULL : handle_record(it);
+    uint64_t value = call->frame[FRAME_INTEGERS + 1];
+    if (handle && call->role == ROLE_SET_STREAM)
+        atomic_store_explicit(&handle->library.stream, (const void *)(uintptr_t)value,
+                              memory_order_relaxed);
+    else if (handle)
+        atomic_store_explicit(&handle->library.device_mode, (int)value, memory_order_relaxed);
+}
+
+const struct hook setter_hook = {
+    .wants = wants_setters, .after = note_setting, .sees_hidden = true};
+
+static unsigned wants_captures(const struct function *function)
+{
+    return function->role == ROLE_CAPTURE_BEGIN || function->role == ROLE_CAPTURE_END
+               ? IN_PROGRAM | IN_NESTED_CALLS
+               : 0;
 }
 
 static bool ends_capture(int status)
@@ -103,18 +203,13 @@ static bool ends_capture(int status)
            status == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
 }
 
-void track(struct thread *thread, const struct route *route, struct call *call)
+static void note_capture(struct interception *it)
 {
-    if (call->role == ROLE_NO_STATUS || call->role == ROLE_READS_STATUS ||
-        (call->role == ROLE_STORES_STATUS && !call->injected))
-        call->status = 0;
-    if (call->role >= ROLE_STORES_STATUS)
-        run_guarded(ON_CALLERS_STACK, thread, read_stored_status, call);
-    if (call->role == ROLE_CAPTURE_END && !call->injected && ends_capture(call->status))
+    const struct call *call = &it->call;
+    if (call->role == ROLE_CAPTURE_BEGIN && !call->status)
+        capture_note_begin();
+    else if (call->role == ROLE_CAPTURE_END && !call->injected && ends_capture(call->status))
         capture_note_end();
-    if (!inner_calls_are_seen && thread->depth && !is_cuda_api(thread->outer) &&
-        is_cuda_api(call->function))
-        inner_calls_are_seen = true;
-    if (!call->status)
-        track_success(thread, route, call);
 }
+
+const struct hook capture_hook = {.wants = wants_captures, .after = note_capture};

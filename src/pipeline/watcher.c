@@ -1,4 +1,4 @@
-/* The program's side: keeps the board up to date, and starts the watcher. */
+/* The program's side: keeps the shared summary up to date, and starts the watcher. */
 #include "pipeline/watcher.h"
 
 #include "loader/objects.h"
@@ -6,6 +6,8 @@
 #include "output/log_file.h"
 #include "output/report.h"
 #include "output/sink.h"
+#include "pipeline/hooks.h"
+#include "pipeline/settings.h"
 #include "pipeline/watcher_memory.h"
 #include "state/guard.h"
 #include "util/lock.h"
@@ -121,21 +123,29 @@ static bool is_stale(const struct shared_summary *shared, const struct thread *t
 {
     static THREAD_LOCAL uint64_t work_shown;
     bool went_on =
-        shared && shared->pages[shared->current].notes && thread_work(thread) != work_shown;
-    work_shown = thread_work(thread);
+        shared && shared->pages[shared->current].notes && thread->last_work != work_shown;
+    work_shown = thread->last_work;
     return went_on || report_events() != events_shown;
 }
 
-void watcher_after_call(struct thread *thread)
+static void after(struct interception *it)
 {
-    if (start_was_tried ? is_stale(shared_summary, thread) : sink_has_log() || report_events())
-        run_on_private_stack(thread, update, NULL);
+    if (start_was_tried ? is_stale(shared_summary, it->thread) : sink_has_log() || report_events())
+        run_on_private_stack(it->thread, update, NULL);
     struct shared_summary *shared = shared_summary;
     uint64_t calls = shared ? threads_calls() : 0;
     for (uint64_t seen = shared ? shared->calls : 0; seen < calls;)
         if (atomic_compare_exchange_weak(&shared->calls, &seen, calls))
             break;
 }
+
+static unsigned wants(const struct function *function)
+{
+    (void)function;
+    return settings.in_go ? IN_PROGRAM : 0;
+}
+
+const struct hook watcher_hook = {.wants = wants, .after = after};
 
 void watcher_dismiss(void)
 {
@@ -144,7 +154,7 @@ void watcher_dismiss(void)
         shared->dismissed = true;
 }
 
-/* The board is the parent's. */
+/* The shared summary is the parent's. */
 void watcher_after_fork(void)
 {
     shared_summary = NULL;

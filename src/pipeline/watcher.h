@@ -7,8 +7,6 @@
 
 bool watcher_is_needed(void);
 
-/* After each outermost call of a Go program. */
-void watcher_after_call(struct thread *thread);
 /* The program has reached exit after all, and prints its own summary. */
 void watcher_dismiss(void);
 void watcher_after_fork(void);

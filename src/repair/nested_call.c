@@ -38,11 +38,9 @@ static bool run_nested(const struct repair *repair, struct call *call)
     if (injection)
         return true;
     thread->nested.launches = 0;
-    thread->depth++;
-    thread->busy = false;
+    thread->scope = SCOPE_LIBRARY;
     call_forward(call);
-    thread->busy = true;
-    thread->depth--;
+    thread->scope = SCOPE_CUWHY;
     bool traceless = call->status && launched_nothing(call);
     thread->nested = nested;
     return traceless;

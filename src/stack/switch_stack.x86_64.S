@@ -1,6 +1,5 @@
 /* switch_stack(argument, work, top). Unlike swapcontext it makes no system call, upsets no
  * sanitizer, and an unwinder can walk through it to the program's frames. */
-#include "util/prologue.x86_64.inc"
 
         .text
         .globl  switch_stack
@@ -8,10 +7,16 @@
         .type   switch_stack, @function
 switch_stack:
         .cfi_startproc
-        push_frame
+        push    %rbp
+        .cfi_def_cfa_offset 16
+        .cfi_offset %rbp, -16
+        mov     %rsp, %rbp
+        .cfi_def_cfa_register %rbp
         mov     %rdx, %rsp
         call    *%rsi
-        return_from_frame
+        leave
+        .cfi_def_cfa %rsp, 8
+        ret
         .cfi_endproc
         .size   switch_stack, .-switch_stack
 

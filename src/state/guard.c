@@ -15,8 +15,7 @@ struct job {
     void *argument;
 
     /* What is put back afterwards. */
-    unsigned depth;
-    bool was_busy;
+    enum scope scope;
     int cancel_state;
     CUstreamCaptureMode capture_mode;
 };
@@ -35,7 +34,7 @@ static void begin(void *argument)
 {
     struct job *job = argument;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &job->cancel_state);
-    job->thread->busy = true;
+    job->thread->scope = SCOPE_CUWHY;
     if (job->flags & ON_CALLERS_STACK)
         work_relaxed(job);
     else if (job->flags & AT_PROCESS_END)
@@ -48,8 +47,7 @@ static void end(void *argument)
 {
     const struct job *job = argument;
     capture_restore(job->capture_mode);
-    job->thread->depth = job->depth;
-    job->thread->busy = job->was_busy;
+    job->thread->scope = job->scope;
     if (job->cancel_state != UNCHANGED)
         pthread_setcancelstate(job->cancel_state, NULL);
 }
@@ -58,7 +56,7 @@ void run_guarded(unsigned flags, struct thread *thread, void (*work)(void *), vo
 {
     int saved_errno = errno;
     with_cleanup(begin, end,
-                 &(struct job){flags, thread, work, argument, thread->depth, thread->busy,
-                               UNCHANGED, CU_STREAM_CAPTURE_MODE_RELAXED});
+                 &(struct job){flags, thread, work, argument, thread->scope, UNCHANGED,
+                               CU_STREAM_CAPTURE_MODE_RELAXED});
     errno = saved_errno;
 }

@@ -1,5 +1,5 @@
 /* Runs cuwhy's own work so that the program cannot tell: with errno kept, with no cancellation,
- * and with any wrapped call that it causes passing straight through. */
+ * and with any wrapped call that it causes being neither counted nor explained. */
 #pragma once
 
 #include "state/thread.h"

@@ -2,29 +2,8 @@
 
 #include "loader/driver.h"
 #include "loader/objects.h"
+#include "state/tracker.h"
 #include "util/names.h"
-#include "util/registry.h"
-
-static struct registry handles = REGISTRY(struct handle_state, 4096);
-
-static void *first_argument(const struct call *call)
-{
-    return argument_pointer(call, parameters_begin(call->function));
-}
-
-void handles_note_create(const struct call *call)
-{
-    struct handle_state state = {
-        .known = true, .ordinal = -1, .type = handle_type_of(call->function)};
-    if (handle_made_on_gpu(call))
-        DRIVER(cuCtxGetDevice, &state.ordinal);
-    registry_put(&handles, *(void **)first_argument(call), &state);
-}
-
-void handles_note_destroy(const struct call *call)
-{
-    registry_put(&handles, first_argument(call), &(struct handle_state){true, true, -1, NULL});
-}
 
 static bool takes_handles_of(const struct function *function, const struct handle_type *made)
 {
@@ -32,13 +11,23 @@ static bool takes_handles_of(const struct function *function, const struct handl
     return type && (type == made || (type->also_takes && equal(type->also_takes, made->name)));
 }
 
+void *call_handle(const struct call *call)
+{
+    const struct parameter *handle = handle_parameter(call->function);
+    return handle ? (void *)(intptr_t)argument_integer(call, handle) : NULL;
+}
+
 struct handle_state handle_state_of(const struct call *call)
 {
-    struct handle_state state;
-    bool found = call->role != ROLE_HANDLE_CREATE &&
-                 registry_get(&handles, call_pointer(call, "handle lightHandle"), &state) &&
-                 (state.destroyed || takes_handles_of(call->function, state.type));
-    return found ? state : (struct handle_state){.ordinal = -1};
+    const void *handle = call->role == ROLE_HANDLE_CREATE ? NULL : call_handle(call);
+    const struct tracked *record = handle ? tracker_find(OBJECT_HANDLE, handle) : NULL;
+    if (!record ||
+        (record->lifetime == LIVE && !takes_handles_of(call->function, record->library.type)))
+        return (struct handle_state){.ordinal = -1};
+    return (struct handle_state){.known = true,
+                                 .destroyed = record->lifetime != LIVE,
+                                 .with_context = record->lifetime == DESTROYED_WITH_CONTEXT,
+                                 .ordinal = record->lifetime == LIVE ? record->ordinal : -1};
 }
 
 bool handle_was_refused(const struct call *call)
@@ -53,7 +42,7 @@ bool handle_ask(const struct call *call, const char *getter, void *answer)
     struct handle_state state = handle_state_of(call);
     int (*get)(void *, void *) =
         getter && state.known && !state.destroyed ? sibling_symbol(call->real, getter) : NULL;
-    return get && get(call_pointer(call, "handle"), answer) == 0;
+    return get && get(call_handle(call), answer) == 0;
 }
 
 bool handle_stream(const struct call *call, void **stream)

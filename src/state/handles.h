@@ -6,7 +6,7 @@
 struct handle_state {
     bool known, destroyed; /* another library's handle is not known */
     int ordinal;           /* of the GPU that was current when it was made, or -1 */
-    const struct handle_type *type;
+    bool with_context;     /* destroyed by a reset, and not by the library */
 };
 
 static inline bool handle_made_on_gpu(const struct call *call)
@@ -21,8 +21,9 @@ static inline bool has_pointer_mode(const struct function *function)
     return type && type->get_pointer_mode;
 }
 
-void handles_note_create(const struct call *call);
-void handles_note_destroy(const struct call *call);
+/* NULL where it takes none. */
+void *call_handle(const struct call *call);
+
 struct handle_state handle_state_of(const struct call *call);
 
 /* Whether the driver has said that a stream, kernel or other handle of this call is not one. */

@@ -12,13 +12,13 @@ bool kernel_is_genuine(const void *handle)
     return modules_have_kernel(handle) && is_readable(handle, sizeof(void *));
 }
 
-const char *kernel_symbol(void *handle)
+const char *kernel_symbol(void *handle, char room[KERNEL_SYMBOL_BYTES])
 {
     const char *symbol = NULL;
     if (handle && (DRIVER(cuFuncGetName, &symbol, handle) == CUDA_SUCCESS ||
                    DRIVER(cuKernelGetName, &symbol, handle) == CUDA_SUCCESS))
         return symbol;
-    return modules_kernel_symbol(handle);
+    return modules_kernel_symbol(handle, room);
 }
 
 void kernel_set_name(struct kernel *kernel, const char *symbol)

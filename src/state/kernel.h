@@ -1,12 +1,13 @@
 #pragma once
 
+#include "state/modules.h"
 #include "state/thread.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
 struct kernel {
-    char symbol[4096];
+    char symbol[KERNEL_SYMBOL_BYTES];
     char name[160]; /* short, for sentences */
     bool measured;  /* the rest is known */
     void *function; /* in the current context */
@@ -21,7 +22,7 @@ struct kernel {
 bool kernel_is_genuine(const void *handle);
 
 /* `handle` is a CUfunction or a CUkernel. NULL where the driver does not know it. */
-const char *kernel_symbol(void *handle);
+const char *kernel_symbol(void *handle, char room[KERNEL_SYMBOL_BYTES]);
 
 void kernel_set_name(struct kernel *kernel, const char *symbol);
 void kernel_measure(struct kernel *kernel, void *handle, int64_t threads, uint64_t shared);

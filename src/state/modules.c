@@ -2,9 +2,8 @@
 
 #include "devcode/loaded_code.h"
 #include "loader/objects.h"
+#include "state/objects.h"
 #include "util/names.h"
-#include "util/numbers.h"
-#include "util/registry.h"
 #include "util/safe_read.h"
 
 #include <fcntl.h>
@@ -18,18 +17,7 @@ struct load {
     char file[128];
 };
 
-struct lookup {
-    const void *parent;
-    char *symbol;
-    bool is_kernel;
-};
-
-enum { SYMBOL_BUDGET = 4 << 20 };
-
 _Atomic uint64_t modules_load_count;
-static _Atomic uint64_t pairs_seen[1024];
-static struct registry loads = REGISTRY(struct load, 4096);
-static struct registry lookups = REGISTRY(struct lookup, 131072);
 
 static bool read_file(const void *descriptor, uint64_t offset, void *to, size_t size)
 {
@@ -58,68 +46,74 @@ static struct load describe_load(const struct call *call)
     return load;
 }
 
-/* Loads and lookups both return a handle through their first argument. */
-static void *handle_made(const struct call *call)
+/* A lookup takes a library, a module or a kernel as its second argument. */
+static const void *looked_up_in(const struct call *call)
 {
-    return *(void **)argument_pointer(call, parameters_begin(call->function));
+    return argument_pointer(call, parameters_begin(call->function) + 1);
 }
 
-void modules_note_load(const struct call *call)
+static struct tracked *find_code(const void *handle)
 {
-    struct load load = describe_load(call);
-    modules_load_count++;
-    registry_put(&loads, handle_made(call), &load);
-    struct lookup stale;
-    if (registry_get(&lookups, handle_made(call), &stale))
-        registry_put(&lookups, handle_made(call), &(struct lookup){0});
+    struct tracked *module = tracker_find(OBJECT_MODULE, handle);
+    return module ? module : tracker_find(OBJECT_KERNEL, handle);
 }
 
-/* One copy of each name, however often its module is loaded again, up to a budget. */
-static char *keep_symbol(const char *name)
+void modules_describe(const struct call *call, struct tracked *fields)
 {
-    static struct registry symbols = REGISTRY(char *, 32768);
-    static atomic_size_t bytes_kept;
-    const void *key = (const void *)(uintptr_t)(hash_text(0, name) | 1);
-    char *symbol = NULL;
-    if (registry_get(&symbols, key, &symbol))
-        return symbol;
-    if (atomic_fetch_add(&bytes_kept, strlen(name)) < SYMBOL_BUDGET && (symbol = strdup(name)))
-        registry_put(&symbols, key, &symbol);
-    return symbol;
+    if (call->role == ROLE_MODULE_LOAD) {
+        modules_load_count++;
+        if ((fields->details = malloc(sizeof(struct load))))
+            *(struct load *)fields->details = describe_load(call);
+        return;
+    }
+    const char *name = call_pointer(call, "name");
+    char inherited[KERNEL_SYMBOL_BYTES];
+    fields->parent = find_code(looked_up_in(call));
+    if (name ||
+        (fields->kind == OBJECT_KERNEL && modules_kernel_symbol(looked_up_in(call), inherited)))
+        fields->details = strdup(name ? name : inherited);
 }
 
 bool modules_lookup_is_repeat(const struct call *call)
 {
-    const void *parent = argument_pointer(call, parameters_begin(call->function) + 1);
-    uint64_t pair =
-        hash_mix(hash_mix(modules_load_count, (uintptr_t)handle_made(call)), (uintptr_t)parent);
-    _Atomic uint64_t *seen = &pairs_seen[pair % COUNT(pairs_seen)];
-    if (*seen == pair)
-        return true;
-    *seen = pair;
-    return false;
+    const struct tracked *known = tracker_find(call->function->object, object_made_by(call));
+    if (!known || known->lifetime != LIVE)
+        return false;
+    const struct tracked *parent = known->parent;
+    return parent ? parent->handle == looked_up_in(call) : !find_code(looked_up_in(call));
 }
 
-void modules_note_lookup(const struct call *call)
-{
-    struct lookup lookup;
-    lookup.parent = call_pointer(call, "hmod library kernel");
-    const char *name = call_pointer(call, "name");
-    lookup.is_kernel = !equal(call_name(call), "cuLibraryGetModule");
-    lookup.symbol = name ? keep_symbol(name) : NULL;
-    registry_put(&lookups, handle_made(call), &lookup);
-}
+struct question {
+    const struct tracked *record;
+    void *answer;
+    bool answered;
+};
 
 /* A function comes from a kernel or a module, and either of those from a library. */
-enum { LONGEST_DESCENT = 3 };
-
-static bool load_of(const void *handle, struct load *load)
+static void copy_load(void *argument)
 {
-    struct lookup lookup;
-    for (int step = 0; step < LONGEST_DESCENT; step++)
-        if (registry_get(&lookups, handle, &lookup) && lookup.parent)
-            handle = lookup.parent;
-    return registry_get(&loads, handle, load);
+    struct question *question = argument;
+    const struct tracked *record = question->record;
+    while (record->handle && record->parent)
+        record = record->parent;
+    if ((question->answered = record->kind == OBJECT_MODULE && record->details))
+        *(struct load *)question->answer = *(struct load *)record->details;
+}
+
+static void copy_symbol(void *argument)
+{
+    struct question *question = argument;
+    const struct tracked *record = question->record;
+    if ((question->answered = record->kind == OBJECT_KERNEL && record->details))
+        copy_text(question->answer, KERNEL_SYMBOL_BYTES, record->details);
+}
+
+static bool ask(action *copy, const void *handle, void *answer)
+{
+    struct question question = {find_code(handle), answer, false};
+    if (question.record)
+        with_tracker(copy, &question);
+    return question.answered;
 }
 
 bool module_of(const struct call *call, struct module *module)
@@ -127,7 +121,7 @@ bool module_of(const struct call *call, struct module *module)
     struct load load;
     if (call->role == ROLE_MODULE_LOAD)
         load = describe_load(call);
-    else if (!load_of(call_pointer(call, "hmod library kernel function hfunc f"), &load))
+    else if (!ask(copy_load, call_pointer(call, "hmod library kernel function hfunc f"), &load))
         return false;
     struct object object;
     bool in_object = load.image && object_at(load.image, &object);
@@ -141,15 +135,11 @@ bool module_of(const struct call *call, struct module *module)
 
 bool modules_have_kernel(const void *handle)
 {
-    struct lookup lookup;
-    return registry_get(&lookups, handle, &lookup) && lookup.is_kernel;
+    const struct tracked *kernel = tracker_find(OBJECT_KERNEL, handle);
+    return kernel && kernel->lifetime == LIVE;
 }
 
-const char *modules_kernel_symbol(const void *kernel)
+const char *modules_kernel_symbol(const void *kernel, char symbol[KERNEL_SYMBOL_BYTES])
 {
-    struct lookup lookup = {.parent = kernel};
-    for (int step = 0; step < LONGEST_DESCENT && !lookup.symbol; step++)
-        if (!registry_get(&lookups, lookup.parent, &lookup))
-            break;
-    return lookup.symbol;
+    return ask(copy_symbol, kernel, symbol) ? symbol : NULL;
 }

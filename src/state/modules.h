@@ -3,6 +3,7 @@
 
 #include "api/call.h"
 #include "devcode/fatbin.h"
+#include "state/tracker.h"
 
 #include <limits.h>
 
@@ -12,9 +13,10 @@ struct module {
     struct targets targets;
 };
 
-/* After a successful load, or a successful lookup of a kernel or module in what was loaded. */
-void modules_note_load(const struct call *call);
-void modules_note_lookup(const struct call *call);
+enum { KERNEL_SYMBOL_BYTES = 4096 };
+
+/* Completes the record of what a load or a lookup has returned. */
+void modules_describe(const struct call *call, struct tracked *fields);
 
 /* While it stays the same, a handle stands for the same kernel. */
 extern _Atomic uint64_t modules_load_count;
@@ -25,8 +27,8 @@ bool modules_lookup_is_repeat(const struct call *call);
 /* The code that a load, lookup or launch of the driver's concerns. */
 bool module_of(const struct call *call, struct module *module);
 
-/* Whether a lookup has returned this kernel. Its module may have been unloaded since. */
+/* Whether a lookup has returned this kernel. Its module is then still loaded. */
 bool modules_have_kernel(const void *handle);
 
 /* The name a kernel was looked up by, for a dead context or a driver before 12.3. */
-const char *modules_kernel_symbol(const void *kernel);
+const char *modules_kernel_symbol(const void *kernel, char symbol[KERNEL_SYMBOL_BYTES]);

@@ -43,8 +43,9 @@ struct thread *thread_register(void)
         while (!atomic_compare_exchange_weak(&threads, &thread->next, thread))
             ;
     }
-    thread->depth = 0;
-    thread->busy = thread->has_finding = false;
+    thread->scope = SCOPE_PROGRAM;
+    thread->has_finding = false;
+    thread_forget_context(thread);
     thread->tid = (int)syscall(SYS_gettid);
     if (have_key)
         pthread_setspecific(ending, thread);
@@ -68,11 +69,10 @@ uint64_t threads_calls(void)
 void threads_after_fork(void)
 {
     for (struct thread *thread = threads; thread; thread = thread->next) {
-        thread->calls = thread->recent_count = 0;
+        thread->calls = 0;
         thread->taken = thread == this_thread;
         thread->has_finding = false;
-        thread->last_wait = (struct last_wait){0};
-        thread->count_at_any_wait = 0;
+
         thread->tid = getpid();
     }
 }

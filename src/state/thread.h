@@ -5,26 +5,15 @@
 
 #include <stdatomic.h>
 
-/* The next slot of the recent calls may be half written. */
-enum { INNER_LIMIT = 4, RECENT_SLOTS = 32, RECENT_LIMIT = RECENT_SLOTS - 1 };
+enum { INNER_LIMIT = 4 };
 
-struct last_wait {
-    uint64_t recent_count; /* of its thread, then */
-    void *stream;
-};
-
-/* See recent.h. Small, as each line of the ring has left the cache by the time it is used again. */
-struct recent_slot {
-    const struct function *function;
-    union {
-        void *stream; /* of a launch */
-        void *real;
-    };
-    uint64_t time;
-    union {
-        void *kernel; /* of a launch */
-        void *device_mode_handle;
-    };
+/* Who makes the thread's next call. */
+enum scope {
+    SCOPE_PROGRAM,
+    SCOPE_RUNTIME, /* the CUDA runtime, inside a launch of the program's */
+    SCOPE_LIBRARY, /* a library, inside any other call */
+    SCOPE_CUWHY,   /* a library, inside cuwhy's own work */
+    SCOPE_COUNT,
 };
 
 /* A launch that failed inside a call which went on to return success. */
@@ -41,35 +30,32 @@ struct nested_calls {
 };
 
 struct thread {
-    unsigned depth; /* of wrapped calls in progress */
-    bool busy;      /* cuwhy's own work is running: its calls are not the program's */
-    atomic_uint_fast64_t calls;
-    _Atomic uint64_t solo_since; /* see recent.c */
-    void *device_mode_handle; /* the cuBLAS handle that this thread left in device pointer mode */
-    uint64_t recent_count;
+    enum scope scope;
+    int tid;
+    atomic_uint_fast64_t calls; /* outermost ones */
+    _Atomic uint64_t last_work; /* when it last gave the GPU work, by processor_time */
     const struct function *outer;
+    void *context; /* the current CUcontext, or NULL where the driver must be asked */
+    struct queue_cache {
+        const void *stream;
+        uint64_t drops; /* tracker_drops when it was found, or 0 */
+        struct work_queue *queue;
+        const struct tracked *handle; /* of the last routine, or NULL */
+    } last_queue;
     struct nested_calls nested;
 
     struct swallowed_failure swallowed;
     struct thread *next;
     atomic_bool taken;
     bool has_finding;
-    struct cuwhy_finding *finding; /* made when it is first needed */
-
-    /* What a wait or an observed call needs is in one cache line. */
-    _Alignas(64) struct last_wait last_wait;
-    int tid;
-    uint32_t count_at_any_wait; /* the low half of recent_count */
     uint64_t dice;
-    /* The log layer's, each made when it is first needed. */
+
+    /* Each of these is made when it is first needed. */
+    struct cuwhy_finding *finding;
     _Atomic(struct trace_ring *) trace_ring;
     _Atomic(struct call_counters *) counters;
     struct flight_ring *flight_ring;
     struct known_kernels *known_kernels;
-
-    _Alignas(64) struct recent_slot recent[RECENT_SLOTS];
-    uint64_t recent_frames[RECENT_SLOTS][FRAME_LIMIT]; /* of those that are not launches */
-    uint64_t work_before;                              /* what recent_count has been cleared of */
     struct cached_failure *failure_cache;
 };
 
@@ -78,19 +64,21 @@ extern THREAD_LOCAL struct thread *this_thread;
 /* Whether a library has been seen to call the driver. One that binds past us never is. */
 extern atomic_bool inner_calls_are_seen;
 
+static inline void note_inner_call(const struct thread *thread, const struct function *function)
+{
+    if (!inner_calls_are_seen && thread->scope == SCOPE_LIBRARY && !is_cuda_api(thread->outer) &&
+        is_cuda_api(function))
+        inner_calls_are_seen = true;
+}
+
 /* Gives the calling thread its state. NULL where there is no memory for it. */
 struct thread *thread_register(void);
 
-static inline void thread_count_call(struct thread *thread)
+/* Only its own thread writes a counter, so this needs no locked instruction. */
+static inline void thread_count(atomic_uint_fast64_t *counter, uint64_t more)
 {
-    uint64_t calls = atomic_load_explicit(&thread->calls, memory_order_relaxed);
-    atomic_store_explicit(&thread->calls, calls + 1, memory_order_relaxed);
-}
-
-/* The launches and library calls with which it has given the GPU work. */
-static inline uint64_t thread_work(const struct thread *thread)
-{
-    return thread->work_before + thread->recent_count;
+    atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + more,
+                          memory_order_relaxed);
 }
 
 /* The driver's handle for the thread's latest launch. The runtime's has it only from inside. */
@@ -98,6 +86,12 @@ static inline void *thread_launched_kernel(const struct thread *thread, const st
 {
     return launch->function->library == LIBRARY_CUDA ? launched_handle(launch)
                                                      : thread->nested.kernel;
+}
+
+static inline void thread_forget_context(struct thread *thread)
+{
+    thread->context = NULL;
+    thread->last_queue.drops = 0;
 }
 
 struct thread *threads_first(void);

@@ -129,3 +129,8 @@ void locks_abandon(unsigned kept)
         wake_waiter(lock);
     }
 }
+
+bool lock_is_mine(const struct lock *lock)
+{
+    return held_count && lock->holder == holder_id();
+}

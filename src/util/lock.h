@@ -22,3 +22,6 @@ void locks_remember_pid(void);
 unsigned locks_held(void);
 /* Releases all but the calling thread's first `kept` locks, and marks them as abandoned. */
 void locks_abandon(unsigned kept);
+
+/* True in a signal handler that has interrupted this thread's own use of the lock. */
+bool lock_is_mine(const struct lock *lock);

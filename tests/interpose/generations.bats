@@ -21,7 +21,7 @@ libraries_of() {
 }
 
 attributes_in_our_sources() {
-    grep -rohP '(MATMUL_DESC|MATRIX_LAYOUT)_[A-Z_]+\b' "$ROOT"/src/{decode,rewrite} | LC_ALL=C sort -u |
+    grep -rohP '(MATMUL_DESC|MATRIX_LAYOUT)_[A-Z_]+\b' "$ROOT/src/libs/blas" --include="*.c" | LC_ALL=C sort -u |
         sed -E 's/(MATMUL_DESC|MATRIX_LAYOUT)_(.*)/ATTRIBUTE(\1,\2)/' | xargs
 }
 

@@ -224,6 +224,7 @@ def enter_green_context(multiprocessors):
     must("cuDevSmResourceSplitByCount", part, host([1], "i"), whole, rest, 0, multiprocessors)
     green = made("cuGreenCtxCreate", made("cuDevResourceGenerateDesc", part, 1), 0, 1)
     must("cuCtxSetCurrent", made("cuCtxFromGreenCtx", green))
+    return green
 
 
 def set_attribute(descriptor, attribute, value, code="i", of="MatmulDesc"):

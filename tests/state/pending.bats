@@ -14,7 +14,7 @@ wait()"
     done
 }
 
-@test "a wait clears the launches of its own stream only" {
+@test "a synchronization clears the launches of its own stream only" {
     fires fault.earlier "latest first: breaks, unwaited" "cleared, unwaited, bad = kernel(name='cleared'), kernel(name='unwaited'), kernel('trap;', name='breaks')
 one, other = made('cuStreamCreate', 1), made('cuStreamCreate', 1)
 launch(f=cleared, stream=one); launch(f=unwaited, stream=other); must('cuStreamSynchronize', one); launch(f=bad, stream=one); wait()"
@@ -25,4 +25,68 @@ launch(f=cleared, stream=one); launch(f=unwaited, stream=other); must('cuStreamS
     fires pointer.host "cublasGemmStridedBatchedEx was called, and its C is a host pointer" "x, f, c = device(), kernel(), host([1] * 256)
 for _ in range(25): launch(f=f); call('cublasSgemm_v2', A=x, B=x, C=x + 4096)
 call('cublasGemmStridedBatchedEx', A=x, B=x, C=c); wait()"
+}
+
+KERNELS="import os, threading; c = context()
+a, b, bad = kernel(name='a'), kernel(name='b'), kernel('trap;', name='breaks')
+one, other, event = made('cuStreamCreate', 1), made('cuStreamCreate', 1), made('cuEventCreate', 0)
+def on_another_thread(work):
+    thread = threading.Thread(target=lambda: (raw('cuCtxSetCurrent', c), work())); thread.start(); thread.join()
+"
+
+# suspects LIST CODE: the work that is listed when `breaks` faults after that code.
+suspects() {
+    fires fault.earlier "latest first" "$KERNELS$2
+launch(f=bad); wait()"
+    same "$(log 'all_of("finding") | last | .message | sub(".*latest first: "; "")')" "$1"
+}
+
+@test "a synchronization clears the launches of every thread" {
+    suspects "breaks, a" "on_another_thread(lambda: launch(f=a))"
+    suspects breaks "on_another_thread(lambda: launch(f=a)); wait()"
+    suspects breaks "on_another_thread(lambda: launch(f=a, stream=one)); must('cuStreamSynchronize', one)"
+    suspects breaks "launch(f=a, stream=one); on_another_thread(wait)"
+}
+
+@test "an event clears what its stream had been given before it, and a poll counts too" {
+    local launches="launch(f=a, stream=one); must('cuEventRecord', event, one); launch(f=b, stream=one)"
+    suspects "breaks, b, a" "$launches"
+    suspects "breaks, b" "$launches; must('cuEventSynchronize', event)"
+    suspects "breaks, b" "$launches
+while raw('cuEventQuery', event): pass"
+    suspects breaks "$launches
+while raw('cuStreamQuery', one): pass"
+}
+
+@test "a library call is pending on its handle's stream" {
+    local gemm="x = device(); must('cublasSetStream_v2', handle('cublas'), one); call('cublasSgemm_v2', A=x, B=x, C=x + 4096)"
+    suspects "breaks, cublasSgemm_v2" "$gemm; must('cuStreamSynchronize', other); must('cuStreamSynchronize', 0)"
+    suspects breaks "$gemm; must('cuStreamSynchronize', one)"
+}
+
+@test "each thread's default stream is its own" {
+    suspects "breaks, a" "on_another_thread(lambda: launch(f=a, stream=2)); launch(f=b, stream=2); must('cuStreamSynchronize_ptsz', 0)"
+    suspects "breaks, a" "on_another_thread(lambda: launch(f=a, stream=2)); on_another_thread(lambda: must('cuStreamSynchronize', 2))"
+}
+
+@test "work outlives its stream, and a busy stream pushes out no other's" {
+    suspects "breaks, a" "launch(f=a, stream=one); must('cuStreamDestroy_v2', one)"
+    suspects breaks "launch(f=a, stream=one); must('cuStreamDestroy_v2', one); wait()"
+    suspects "breaks, b, a" "launch(f=a, stream=one); [launch(f=b, stream=other) for _ in range(500)]"
+}
+
+@test "a parent's work is no suspect in its child" {
+    standins_only "a child cannot use the real driver"
+    suspects breaks "launch(f=a)
+if os.fork(): os.wait(); os._exit(0)"
+}
+
+@test "what happens on one GPU neither clears nor joins the suspects on another" {
+    standins_only "it needs two GPUs"
+    for step in "must('cuCtxSynchronize')" "[launch(f=kernel(name=f'innocent{i}')) for i in range(70)]"; do
+        STANDIN_GPU_COUNT=2 fires fault.earlier "latest first: breaks" "zero, one = context(0), context(1)
+module = made('cuModuleLoadData', ptx('trap;', name='breaks')); launch(f=made('cuModuleGetFunction', module, b'breaks'))
+must('cuCtxSetCurrent', zero); $step; must('cuCtxSetCurrent', one); wait()"
+        lacks "$said" innocent
+    done
 }

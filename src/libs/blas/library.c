@@ -23,14 +23,15 @@ static const struct status_row status_classes[] = {
 
 static const struct handle_type handle_types[] = {
     {.name = "cublas",
+     .parameter = "handle",
      .bound_to_context = true,
      .get_stream = "cublasGetStream_v2",
      .get_pointer_mode = "cublasGetPointerMode_v2",
      .modes = {{"pointer", "cublasGetPointerMode_v2", enum_cublasPointerMode_t},
                {"math", "cublasGetMathMode", enum_cublasMath_t},
                {"atomics", "cublasGetAtomicsMode", enum_cublasAtomicsMode_t}}},
-    {.name = "cublasLt", .also_takes = "cublas"},
-    {.name = "cublasXt"},
+    {.name = "cublasLt", .parameter = "lightHandle", .also_takes = "cublas"},
+    {.name = "cublasXt", .parameter = "handle"},
     {0},
 };
 

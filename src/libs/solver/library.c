@@ -19,13 +19,14 @@ static const struct status_row status_classes[] = {
 
 static const struct handle_type handle_types[] = {
     {.name = "cusolverDn",
+     .parameter = "handle",
      .bound_to_context = true,
      .get_stream = "cusolverDnGetStream",
      .modes = {{"math", "cusolverDnGetMathMode", enum_cusolverMathMode_t},
                {"deterministic", "cusolverDnGetDeterministicMode",
                 enum_cusolverDeterministicMode_t}}},
-    {.name = "cusolverSp", .bound_to_context = true},
-    {.name = "cusolverRf", .bound_to_context = true},
+    {.name = "cusolverSp", .parameter = "handle", .bound_to_context = true},
+    {.name = "cusolverRf", .parameter = "handle", .bound_to_context = true},
     {0},
 };
 

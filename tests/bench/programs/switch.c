@@ -25,7 +25,7 @@ static struct binding **cuwhys_bindings;
 
 static bool is_switched(const struct route *route)
 {
-    return route && route->real && route->role != ROLE_PROC_ADDRESS;
+    return route && route->callee.real && route->role != ROLE_PROC_ADDRESS;
 }
 
 static void add_holder(void **place, void *real, int access)
@@ -37,26 +37,27 @@ static void add_holder(void **place, void *real, int access)
     holders[holder_count++] = (struct holder){place, *place, real};
 }
 
-/* A stub is `mov $slot, %r11d; jmp`. The exports lie before the thunks. */
+/* An export is `mov $slot, %r11d; jmp`, and lies before the thunks. */
 static const struct route *route_at(uintptr_t address)
 {
     const unsigned char *code = (const void *)address;
     unsigned slot;
     if (address <= cuwhys_base || address % THUNK_SIZE ||
-        address >= cuwhys_thunks + (uintptr_t)THUNK_SLOTS * THUNK_SIZE || code[0] != 0x41 ||
-        code[1] != 0xbb)
+        address >= cuwhys_thunks + (uintptr_t)THUNK_SLOTS * THUNK_SIZE)
+        return NULL;
+    if (address >= cuwhys_thunks)
+        return &cuwhys_routes[(address - cuwhys_thunks) / THUNK_SIZE];
+    if (code[0] != 0x41 || code[1] != 0xbb)
         return NULL;
     memcpy(&slot, code + 2, sizeof slot);
-    if (slot >= EXPORT_SLOTS)
-        return &cuwhys_routes[slot - EXPORT_SLOTS];
-    return cuwhys_bindings[slot] ? &cuwhys_bindings[slot]->route : NULL;
+    return slot < EXPORT_SLOTS && cuwhys_bindings[slot] ? &cuwhys_bindings[slot]->route : NULL;
 }
 
 static void consider(void **place)
 {
     const struct route *route = route_at((uintptr_t)*place);
     if (is_switched(route))
-        add_holder(place, route->real, 0);
+        add_holder(place, route->callee.real, 0);
 }
 
 static int search_object(struct dl_phdr_info *object, size_t size, void *unused)
@@ -81,7 +82,8 @@ static void add_thunk(unsigned thunk)
 {
     enum { JUMP_BY_RIP = 0x25ff, JUMP_BYTES = 6 };
     uintptr_t code = cuwhys_thunks + (uintptr_t)thunk * THUNK_SIZE;
-    uint32_t distance = (uint32_t)((uintptr_t)&cuwhys_routes[thunk].real - code - JUMP_BYTES);
+    uint32_t distance =
+        (uint32_t)((uintptr_t)&cuwhys_routes[thunk].callee.real - code - JUMP_BYTES);
     if (is_switched(&cuwhys_routes[thunk]))
         add_holder((void **)code, (void *)(JUMP_BY_RIP | (uintptr_t)distance << 16), PROT_EXEC);
 }

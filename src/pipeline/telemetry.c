@@ -1,5 +1,4 @@
-#include "pipeline/observe.h"
-
+/* The hooks of --metrics, --flight and --trace. */
 #include "diagnose/facts.h"
 #include "output/console.h"
 #include "output/flight.h"
@@ -8,6 +7,7 @@
 #include "output/trace.h"
 #include "output/trace_ring.h"
 #include "output/writer.h"
+#include "pipeline/hooks.h"
 #include "pipeline/settings.h"
 #include "state/capture.h"
 #include "state/guard.h"
@@ -32,24 +32,15 @@ static void join_metrics(void *thread)
     writer_wake();
 }
 
-static inline void count(struct thread *thread, const struct route *route, double flops)
-{
-    if (UNLIKELY(!thread->counters || writer_is_absent()))
-        run_on_private_stack(thread, join_metrics, thread);
-    struct call_counters *counters = thread->counters;
-    if (counters)
-        metrics_count_call(counters, route->function_index, flops);
-}
-
 /* cuBLASLt's getters may call its own exports, and those calls are not the program's. */
 static inline double flops_of(struct thread *thread, const struct route *route,
                               const struct call *call, struct matmul_shape *shape)
 {
     if (call->status || !route->form || route->role == ROLE_LAUNCH)
         return 0;
-    thread->depth++;
+    thread->scope = SCOPE_CUWHY;
     double flops = count_flops(&route->form->work, call, shape);
-    thread->depth--;
+    thread->scope = SCOPE_PROGRAM;
     return flops;
 }
 
@@ -128,23 +119,6 @@ static bool is_sampled(struct thread *thread)
     return dice % trace_sampling == 0;
 }
 
-bool observe_samples(struct thread *thread, const struct route *route)
-{
-    return route->traced && is_sampled(thread);
-}
-
-void observe_before(struct thread *thread, const struct route *route, const struct call *call,
-                    struct observation *seen)
-{
-    seen->traced = observe_samples(thread, route);
-    if (settings.flight) {
-        if (UNLIKELY(!flight_is_ready(thread)))
-            run_on_private_stack(thread, prepare_flight, thread);
-        flight_begin_call(thread, call, time_of_day(), kernel_of(thread, route, call, false));
-    }
-    seen->began = seen->traced ? processor_time() : 0;
-}
-
 static inline void push(struct thread *thread, const struct call *call, struct traced *traced)
 {
     enum { TRIES = 100 };
@@ -165,59 +139,86 @@ static inline void push(struct thread *thread, const struct call *call, struct t
         run_on_private_stack(thread, wake_writer, NULL);
 }
 
-static inline void describe(struct thread *thread, const struct route *route,
-                            const struct call *call, struct traced *traced)
+/* False where it is not a launch, or one whose configuration may be anywhere since it failed. */
+static bool decode_launch(const struct interception *it, struct launch *launch)
 {
-    traced->status = call->status;
-    traced->captured = traced->has_shape = traced->has_launch = false;
-    traced->flops = 0;
-    traced->kernel = NULL;
-    if (!route->form)
-        return;
-    if (call->role != ROLE_LAUNCH) {
-        traced->shape.batch = 0;
-        traced->flops = flops_of(thread, route, call, &traced->shape);
-        traced->has_shape = traced->shape.batch;
-        return;
-    }
-    traced->kernel = kernel_of(thread, route, call, !call->status);
-    /* The configuration of a launch that failed may be anywhere. */
-    if (!call->status) {
-        launch_decode_accepted(call, &route->form->launch, &traced->launch);
-        traced->has_launch = traced->launch.known;
-    }
+    if (it->call.role != ROLE_LAUNCH || it->call.status)
+        return false;
+    launch_decode_accepted(&it->call, &it->route->form->launch, launch);
+    return launch->known;
 }
 
-/* Returns the call's FLOPs. */
-static inline double record(struct thread *thread, const struct route *route,
-                            const struct call *call, struct observation seen, bool in_flight)
+static unsigned wants_trace(const struct function *function)
 {
-    struct traced traced;
-    traced.began = seen.began;
-    traced.ended = seen.traced ? processor_time() : 0;
-    describe(thread, route, call, &traced);
-    if (in_flight)
-        flight_end_call(thread, call, traced.kernel, traced.has_launch ? &traced.launch : NULL);
-    if (LIKELY(seen.traced && (thread->trace_ring || sink_has_log())))
+    return settings_trace(function) ? IN_PROGRAM : 0;
+}
+
+static void begin_trace(struct interception *it)
+{
+    it->began = is_sampled(it->thread) ? processor_time() : 0;
+}
+
+/* A call that failed has a fuller record of its own. */
+static void end_trace(struct interception *it)
+{
+    struct thread *thread = it->thread;
+    struct call *call = &it->call;
+    if (!it->began || call_has_failed(call))
+        return;
+    struct traced traced = {.began = it->began, .ended = processor_time(), .status = call->status};
+    traced.flops = flops_of(thread, it->route, call, &traced.shape);
+    traced.has_shape = traced.shape.batch;
+    traced.kernel = kernel_of(thread, it->route, call, true);
+    traced.has_launch = decode_launch(it, &traced.launch);
+    if (LIKELY(thread->trace_ring || sink_has_log()))
         push(thread, call, &traced);
-    else if (seen.traced)
-        run_on_private_stack(thread, print_call, (void *)call);
-    return traced.flops;
+    else
+        run_on_private_stack(thread, print_call, call);
 }
 
-static inline void observe(struct thread *thread, const struct route *route,
-                           const struct call *call, struct observation seen, bool in_flight)
+const struct hook trace_hook = {.wants = wants_trace, .before = begin_trace, .after = end_trace};
+
+static unsigned wants_flight(const struct function *function)
 {
-    double flops = seen.traced || in_flight ? record(thread, route, call, seen, in_flight)
-                   : route->counted         ? flops_of(thread, route, call, NULL)
-                                            : 0;
-    if (route->counted)
-        count(thread, route, flops);
+    (void)function;
+    return settings.flight ? IN_PROGRAM : 0;
 }
 
-void observe_after(struct thread *thread, const struct route *route, const struct call *call,
-                   const struct observation *seen, bool failed)
+static void begin_flight(struct interception *it)
 {
-    observe(thread, route, call, (struct observation){seen->traced && !failed, seen->began},
-            settings.flight);
+    struct thread *thread = it->thread;
+    if (UNLIKELY(!flight_is_ready(thread)))
+        run_on_private_stack(thread, prepare_flight, thread);
+    flight_begin_call(thread, &it->call, time_of_day(),
+                      kernel_of(thread, it->route, &it->call, false));
 }
+
+static void end_flight(struct interception *it)
+{
+    struct launch launch;
+    flight_end_call(it->thread, &it->call,
+                    kernel_of(it->thread, it->route, &it->call, !it->call.status),
+                    decode_launch(it, &launch) ? &launch : NULL);
+}
+
+const struct hook flight_hook = {
+    .wants = wants_flight, .before = begin_flight, .after = end_flight};
+
+static unsigned wants_metrics(const struct function *function)
+{
+    (void)function;
+    return settings.metrics ? IN_PROGRAM : 0;
+}
+
+static void count_call(struct interception *it)
+{
+    struct thread *thread = it->thread;
+    if (UNLIKELY(!thread->counters || writer_is_absent()))
+        run_on_private_stack(thread, join_metrics, thread);
+    struct call_counters *counters = thread->counters;
+    if (counters)
+        metrics_count_call(counters, (unsigned)(it->call.function - api_functions),
+                           flops_of(thread, it->route, &it->call, NULL));
+}
+
+const struct hook metrics_hook = {.wants = wants_metrics, .after = count_call};

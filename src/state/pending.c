@@ -1,0 +1,245 @@
+#include "state/pending.h"
+
+#include "state/capture.h"
+#include "state/objects.h"
+#include "util/numbers.h"
+#include "util/pages.h"
+
+#include <cuda.h>
+
+/* The queues of destroyed streams that a context keeps, while their work may still be running. */
+enum { ORPHAN_LIMIT = 8 };
+
+_Atomic uint64_t pending_epoch = 1;
+static uint64_t epoch_of_fork;
+static struct work_queue *unused_queues;
+
+static bool is_built_in(const void *stream)
+{
+    return (uintptr_t)stream <= (uintptr_t)UNKNOWN_STREAM;
+}
+
+/* A built-in stream has no handle of its own, so it is given one that no real stream can have. */
+static const void *built_in_handle(const struct tracked *context, const struct thread *thread,
+                                   const void *stream)
+{
+    uint64_t which = stream == CU_STREAM_PER_THREAD ? (uintptr_t)thread : stream == UNKNOWN_STREAM;
+    return (const void *)(uintptr_t)(hash_mix(hash_mix(0, context->serial), which) | 1);
+}
+
+/* Records a built-in stream, or one that was made unseen, at its first use. */
+static struct tracked *stream_record(struct thread *thread, const void *stream)
+{
+    struct tracked *record = is_built_in(stream) ? NULL : tracker_find(OBJECT_STREAM, stream);
+    struct tracked *context = record ? NULL : current_context(thread);
+    if (!context)
+        return record;
+    struct tracked fields = {
+        .kind = OBJECT_STREAM, .ordinal = context->ordinal, .context = context};
+    fields.handle = is_built_in(stream) ? built_in_handle(context, thread, stream) : stream;
+    if (!(record = tracker_find(OBJECT_STREAM, fields.handle)))
+        return tracker_add_if_missing(&fields);
+    /* A new thread has taken over the state of one that ended, but not its default stream. */
+    return stream == CU_STREAM_PER_THREAD && record->tid != thread->tid ? tracker_add(&fields)
+                                                                        : record;
+}
+
+static struct work_queue *own_queue(const struct tracked *stream)
+{
+    struct work_queue *queue = stream->work.queues;
+    while (queue && queue->thread != this_thread)
+        queue = queue->next;
+    return queue;
+}
+
+static void add_queue(void *argument)
+{
+    struct tracked *stream = argument;
+    if (!stream->handle || stream->kind != OBJECT_STREAM)
+        return;
+    struct work_queue *queue = unused_queues;
+    if (queue)
+        unused_queues = queue->next;
+    else if (!(queue = pages_get(sizeof *queue)))
+        return;
+    queue->count = queue->finished = 0;
+    queue->thread = this_thread;
+    queue->next = stream->work.queues;
+    stream->work.queues = queue;
+}
+
+struct work_queue *pending_find_queue(struct thread *thread, const void *stream)
+{
+    uint64_t drops = tracker_drops;
+    struct tracked *record = stream_record(thread, stream);
+    if (record && !own_queue(record))
+        with_tracker(add_queue, record);
+    struct work_queue *queue = record ? own_queue(record) : NULL;
+    /* Without a context or without memory, work goes to a queue that nobody reads. */
+    static struct work_queue discarded;
+    if (!queue)
+        queue = &discarded;
+    thread->last_queue = (struct queue_cache){stream, drops, queue, NULL};
+    return queue;
+}
+
+static void advance(_Atomic uint64_t *mark, uint64_t epoch)
+{
+    /* A race between two threads can only leave the lower epoch, which proves less. */
+    if (*mark < epoch)
+        atomic_store_explicit(mark, epoch, memory_order_relaxed);
+}
+
+static void finish_event(const void *handle)
+{
+    const struct tracked *event = tracker_find(OBJECT_EVENT, handle);
+    struct tracked *stream = event ? event->event.stream : NULL;
+    if (stream && stream->handle && stream->serial == event->event.stream_serial)
+        advance(&stream->work.finished, event->event.epoch);
+}
+
+void pending_note_sync(struct thread *thread, const struct call *call, const void *stream,
+                       uint64_t epoch)
+{
+    const struct parameter *first = parameters_begin(call->function);
+    const void *named = call->function->parameter_count ? argument_pointer(call, first) : NULL;
+    struct tracked *context = current_context(thread), *finished = NULL;
+    if (call->role == ROLE_CONTEXT_SYNC)
+        finished = named ? tracker_find(OBJECT_CONTEXT, named) : context;
+    else if (call->role == ROLE_EVENT_SYNC)
+        finish_event(named);
+    else if (call->role == ROLE_STREAM_SYNC && call_integer(call, "ByteCount", 1))
+        finished = stream_record(thread, stream);
+    if (finished)
+        advance(&finished->work.finished, epoch);
+    if (context)
+        advance(&context->work.synchronized, epoch);
+}
+
+void pending_note_event(struct thread *thread, const void *event, const void *stream,
+                        uint64_t epoch)
+{
+    struct tracked *record = tracker_find(OBJECT_EVENT, event);
+    if (!record)
+        return;
+    /* A captured event is recorded when its graph runs, on any stream. */
+    struct tracked *on = capture_is_under_way() ? NULL : stream_record(thread, stream);
+    record->event.stream = NULL;
+    atomic_store_explicit(&record->event.stream_serial, on ? on->serial : 0, memory_order_relaxed);
+    atomic_store_explicit(&record->event.epoch, epoch, memory_order_relaxed);
+    atomic_store_explicit(&record->event.stream, on, memory_order_release);
+}
+
+/* The work of earlier epochs has finished. */
+static uint64_t first_pending_epoch(const struct work_queue *queue, const struct tracked *owner)
+{
+    int64_t epoch = most((int64_t)queue->finished, (int64_t)owner->work.finished);
+    if (owner->kind == OBJECT_STREAM && owner->context)
+        epoch = most(epoch, (int64_t)owner->context->work.finished);
+    return (uint64_t)most(epoch, (int64_t)epoch_of_fork);
+}
+
+static void recycle(struct work_queue *queue)
+{
+    queue->next = unused_queues;
+    unused_queues = queue;
+}
+
+static void adopt_queue(struct tracked *context, struct work_queue *orphan)
+{
+    orphan->next = context->work.queues;
+    context->work.queues = orphan;
+    for (int kept = 1; kept < ORPHAN_LIMIT && orphan->next; kept++)
+        orphan = orphan->next;
+    struct work_queue *oldest = atomic_exchange(&orphan->next, NULL);
+    if (oldest)
+        recycle(oldest);
+}
+
+void pending_release(struct tracked *record)
+{
+    struct tracked *context = record->kind == OBJECT_STREAM ? record->context : NULL;
+    for (struct work_queue *queue; (queue = record->work.queues);) {
+        record->work.queues = queue->next;
+        queue->finished = first_pending_epoch(queue, record);
+        uint64_t count = queue->count;
+        /* cuStreamDestroy does not wait for the stream's work. */
+        if (context && count && queue->slots[(count - 1) % QUEUE_SLOTS].epoch >= queue->finished)
+            adopt_queue(context, queue);
+        else
+            recycle(queue);
+    }
+}
+
+struct gathering {
+    struct pending_call *calls;
+    unsigned count, limit;
+    const void *const *ignored;
+    unsigned ignored_count;
+};
+
+static void insert_by_time(struct gathering *all, const struct pending_call *call)
+{
+    unsigned at = all->count;
+    while (at > 0 && all->calls[at - 1].work.time <= call->work.time)
+        at--;
+    if (at == all->limit)
+        return;
+    all->count += all->count < all->limit;
+    memmove(all->calls + at + 1, all->calls + at, (all->count - 1 - at) * sizeof *call);
+    all->calls[at] = *call;
+}
+
+static void gather_queue(struct gathering *all, const struct work_queue *queue,
+                         const struct tracked *owner, const struct tracked *context)
+{
+    int64_t end = (int64_t)queue->count;
+    for (int64_t number = most(end - QUEUE_LIMIT, 0); number < end; number++) {
+        struct pending_call call = {.work = queue->slots[number % QUEUE_SLOTS],
+                                    .context = context->handle};
+        memcpy(call.saved.frame + FRAME_INTEGERS, call.work.arguments, sizeof call.work.arguments);
+        atomic_thread_fence(memory_order_acquire);
+        /* Its thread may have moved on meanwhile, and written over it. */
+        if ((int64_t)queue->count - number > QUEUE_LIMIT ||
+            call.work.epoch < first_pending_epoch(queue, owner))
+            continue;
+        call.may_have_finished = call.work.epoch < context->work.synchronized;
+        insert_by_time(all, &call);
+    }
+}
+
+static bool is_ignored(const struct gathering *all, const struct tracked *context)
+{
+    for (unsigned i = 0; i < all->ignored_count; i++)
+        if (all->ignored[i] == context->handle)
+            return true;
+    return false;
+}
+
+static void gather(void *all)
+{
+    for (struct tracked *record = NULL; (record = tracker_next(record));) {
+        const struct tracked *context = record->kind == OBJECT_STREAM ? record->context : record;
+        if (!context || context->kind != OBJECT_CONTEXT || is_ignored(all, context))
+            continue;
+        for (const struct work_queue *queue = record->work.queues; queue; queue = queue->next)
+            gather_queue(all, queue, record, context);
+    }
+}
+
+unsigned pending_gather(struct pending_call *calls, unsigned limit, const void *const *ignored,
+                        unsigned ignored_count)
+{
+    struct gathering all = {calls, 0, limit, ignored, ignored_count};
+    with_tracker(gather, &all);
+    for (struct pending_call *call = calls; call < calls + all.count; call++)
+        call->saved.call = (struct call){call->work.function,       NULL, call->saved.frame,
+                                         call->work.function->role, 0,    NULL};
+    return all.count;
+}
+
+void pending_after_fork(void)
+{
+    tracker_forks++;
+    epoch_of_fork = pending_begin_epoch();
+}
