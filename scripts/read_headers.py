@@ -165,7 +165,7 @@ def parse(source: Source, includes: tuple[Path, ...]) -> list[Cursor]:
 
 
 def sources_in(root: Path) -> list[Source]:
-    """A root may lack a library, whose rows then come from the other roots."""
+    """A root may lack a library, whose rows then come from other roots, or stay as they are."""
     folders = include_folders(root, root)
     return [it for it in SOURCES if any((each / it.headers.split()[0]).exists() for each in folders)]
 
@@ -240,8 +240,12 @@ def read_signatures(roots: list[Path]) -> list[list[str]]:
         for row in read_root(root, roots[0], {}):
             if passing(kept := rows.setdefault(row[1], row)) != passing(row):
                 sys.exit(f"{row[1]} differs in {root}:\n{kept}\n{row}")
-    committed = {row[1]: row[2] for row in committed_rows("signatures.txt")}
-    return [with_traits(rows[name], committed) for name in sorted(rows)]
+    committed = committed_rows("signatures.txt")
+    traits = {row[1]: row[2] for row in committed}
+    read = {row[0] for row in rows.values()}
+    unread = [row for row in committed if row[0] not in read]
+    table = unread + [with_traits(row, traits) for row in rows.values()]
+    return sorted(table, key=lambda row: row[1])
 
 
 def committed_rows(table: str) -> list[list[str]]:

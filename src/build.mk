@@ -19,7 +19,7 @@ LIBUNWIND ?= $(wildcard .deps/libunwind/$(PROCESSOR)/libunwind.a)
 UNWINDER = $(if $(LIBUNWIND),$(OBJ)/libunwind.a)
 SOURCE_FLAGS = $(C_DIALECT) -iquote src -iquote $(GENERATED) -Iinclude -isystem $(OBJ) -DCUWHY_VERSION='"$(VERSION)"'
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) \
-	-fPIC -fno-plt -fsigned-char -fvisibility=hidden -fasynchronous-unwind-tables -MMD -MP -c -o $@ $<
+	-fPIC -fsigned-char -fvisibility=hidden -fasynchronous-unwind-tables -MMD -MP -c -o $@ $<
 
 # Linked in and hidden, so that the program's own copies are never replaced.
 PRIVATE_LIBRARIES := $(OBJ)/libbacktrace.a -l:libsupc++.a $(or $(UNWINDER),-l:libgcc_eh.a) \

@@ -54,9 +54,9 @@ static __attribute__((noinline)) bool run_before_hooks(struct interception *it, 
 
 static inline uint64_t run_after_hooks(struct interception *it, const struct hook_sets *sets)
 {
-    for (size_t set = UNLIKELY(it->call.status) ? sets->after_failure : sets->after; set;
-         set &= set - 1)
-        afters[(unsigned)__builtin_ctzl(set)](it);
+    unsigned set = UNLIKELY(it->call.status) ? sets->after_failure : sets->after;
+    for (; set; set &= set - 1)
+        afters[(unsigned)__builtin_ctz(set)](it);
     return it->call.frame[FRAME_RESULT];
 }
 

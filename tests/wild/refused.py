@@ -26,6 +26,9 @@ ASKED = {
     "cuOccupancyMaxActiveBlocksPerMultiprocessor": {"blocks": "i32*", "f": "handle"},
     "cuStreamIsCapturing": {"stream": "handle"},
 }
+# The integer register means nothing after these.
+TABLE = (gpu.API / "signatures.txt").read_text()
+RETURN_NUMBERS = set(re.findall(r"^\w+ (\w+) \S+ [fc](?:32|64) ", TABLE, re.M))
 MOST_WORDS_OUTSIDE_TABLE = 6
 STREAM_HOLDERS = {"cublas": "cublasSetStream_v2", "cusolverDn": "cusolverDnSetStream"}
 RELAXED, RESTARTS = 2, 100
@@ -81,6 +84,8 @@ class Session:
         self.library.refusing_await(b"", 0)
         if captured:
             gpu.raw("cuStreamEndCapture", captured, C.byref(C.c_void_p()))
+        if case.symbol in RETURN_NUMBERS:
+            return 0
         allowed = (a.refusal, *(repaired_statuses(case) if REPAIRING else ()))
         if status not in allowed:
             print(f"{case.symbol} returned {status}", file=sys.stderr)
