@@ -24,9 +24,9 @@ static inline __attribute__((always_inline)) const void *named_stream(const stru
                                                                              : stream;
 }
 
-static inline struct tracked *handle_record(const struct interception *it)
+static inline struct tracked *handle_record(const struct interception *it, unsigned word)
 {
-    const void *handle = word_as_pointer(&it->call, it->route->stream_word);
+    const void *handle = word_as_pointer(&it->call, word);
     /* A handle that is an int has rubbish in the upper half of its word. */
     return tracker_find(OBJECT_HANDLE, it->route->handle_is_int
                                            ? (const void *)(intptr_t)(int)(intptr_t)handle
@@ -70,7 +70,7 @@ static unsigned wants_routines(const struct function *function)
 static __attribute__((noinline)) void note_routine_uncached(struct interception *it)
 {
     struct queue_cache *last = &it->thread->last_queue;
-    const struct tracked *handle = handle_record(it);
+    const struct tracked *handle = handle_record(it, it->route->stream_word);
     if (!gave_work(it))
         return;
     struct work_queue *queue =
@@ -178,7 +178,7 @@ static void note_setting(struct interception *it)
         thread_forget_context(it->thread);
         return;
     }
-    struct tracked *handle = call->status ? NULL : handle_record(it);
+    struct tracked *handle = call->status ? NULL : handle_record(it, FRAME_INTEGERS);
     uint64_t value = call->frame[FRAME_INTEGERS + 1];
     if (handle && call->role == ROLE_SET_STREAM)
         atomic_store_explicit(&handle->library.stream, (const void *)(uintptr_t)value,
