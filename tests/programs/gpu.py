@@ -10,6 +10,7 @@ SONAMES = {
     "cublas": "libcublas.so.13",
     "cublasLt": "libcublasLt.so.13",
     "cusolver": "libcusolver.so.12",
+    "cufft": "libcufft.so.12",
     "cuda": "libcuda.so.1",
 }
 SCALARS = {"f32": C.c_float, "f64": C.c_double}
