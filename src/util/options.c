@@ -24,7 +24,7 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_FLIGHT] = {"flight", "CUWHY_FLIGHT", "FILE",
                        "keep each thread's last calls, even past a kill", 0, false},
     [OPTION_CHECK] = {"check", "CUWHY_CHECK", NULL,
-                      "slow: check pointers and values, wait after each call", 0, false},
+                      "slow: check pointers and values, and synchronize", 0, false},
     [OPTION_FIX] = {"fix", "CUWHY_FIX", "LIST", "repair: ", 0, true},
     [OPTION_MUTE] = {"mute", "CUWHY_MUTE", "RULES",
                      "do not print these rules: ids or globs, with commas", ',', false},
