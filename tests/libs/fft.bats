@@ -22,7 +22,8 @@ PLAN="x, plan = device(), C.c_int(); must('cufftPlan1d', ref(plan), 64, CUFFT_C2
 @test "the causes that all libraries share apply to it" {
     fires handle.destroyed "cufftExecC2C failed" "$PLAN; must('cufftDestroy', plan); raw('cufftExecC2C', plan, x, x, 1)"
     fires argument.invalid-enum "type is 7" "context(); raw('cufftPlan1d', host([0]), 64, 7, 1)"
-    fires fault.earlier "cufftExecC2C failed" "$PLAN; launch(f=kernel('trap;')); wait(); raw('cufftExecC2C', plan, x, x, 1)"
+    calls "$PLAN; launch(f=kernel('trap;')); wait(); raw('cufftExecC2C', plan, x, x, 1)"
+    same "$(log 'all_of("finding") | map(select(.call.fn == "cufftExecC2C") | .rule)')" '["fault.earlier"]'
 }
 
 @test "a transform is pending on its plan's stream" {

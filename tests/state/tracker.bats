@@ -101,6 +101,7 @@ assert not lost and not since(before), (lost, since(before))"
 }
 
 @test "a child of fork knows which objects are its parent's" {
+    standins_only "a child cannot use the real driver"
     holds "context(); made('cuEventCreate', 0); parents = census()
 assert not census(inherited=True)
 if not os.fork():
@@ -124,6 +125,7 @@ must('cublasSetPointerMode_v2', h, 1); must('cublasSetPointerMode_v2', other, 1)
 }
 
 @test "a handle from before a reset is named as that" {
+    standins_only "the real cuBLAS returns no failure for it"
     fires handle.destroyed "belongs to a context that was reset" "h, x = handle('cublas'), device()
 must('cuDevicePrimaryCtxReset_v2', 0); call('cublasSgemm_v2', A=x, B=x, C=x)"
 }

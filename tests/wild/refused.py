@@ -94,6 +94,8 @@ class Session:
 
 def repaired_statuses(case):
     """Success, and what docs/repairs.md allows a repair that failed to return."""
+    if case.symbol.startswith("cufft"):
+        return ()
     if case.symbol.startswith("cusolver"):
         return 0, gpu.CUSOLVER_STATUS_ALLOC_FAILED, gpu.CUSOLVER_STATUS_INVALID_VALUE
     is_huge = max(case.args.get(size, 0) for size in "mn") > 2**30
