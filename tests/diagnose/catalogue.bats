@@ -37,6 +37,13 @@ tested_with() { grep -ohE "(^| )$1 [a-z]+\.[a-z0-9-]+ " "$ROOT"/tests/*/*.bats |
         "$("$CUWHY" --help | sed -n 's/.*repair: //p' | tr , '\n' | sort)"
 }
 
+@test "the man page names every rewrite" {
+    local name
+    for name in $("$CUWHY" --help | sed -n 's/.*repair: //p' | tr , ' '); do
+        has "$(sed -n '/^.*-fix/,/^.TP/p' "$ROOT/docs/cuwhy.1")" "$name"
+    done
+}
+
 @test "docs/rules.md is what explain prints" {
     "$CUWHY" explain --all | diff - "$ROOT/docs/rules.md"
 }

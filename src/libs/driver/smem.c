@@ -54,7 +54,7 @@ static void run(struct repair *repair)
                launch.shared);
     repair_check(repair, "cuFuncSetAttribute",
                  raise_limit(repair->resources, launched_handle(repair->call), (int)launch.shared));
-    repair->fix.exact = true;
+    repair->fix.exact = repair->writing = true;
     nested_call_begin_same(repair, &request);
     nested_call_run(repair, &request);
 }
