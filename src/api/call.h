@@ -8,11 +8,11 @@
 
 struct call {
     const struct function *function;
-    void *real; /* the function that the caller would have reached without us */
+    void *real; /* the function that the caller would reach without cuwhy */
     uint64_t *frame;
     enum role role;
     int status;
-    const char *injected; /* the spec that failed it */
+    const char *injected; /* the --inject spec that failed it */
 };
 
 /* A call kept after it returned. What its arguments point to may be gone. */
@@ -50,7 +50,7 @@ static inline void *call_return_address(const struct call *call)
     return (void *)call->frame[FRAME_RETURN_ADDRESS];
 }
 
-/* Widened by its declared type, since the upper half of a narrow argument's word is rubbish. */
+/* Extended from its declared type: the upper half of a 32-bit argument's word is undefined. */
 int64_t argument_integer(const struct call *call, const struct parameter *parameter);
 
 static inline void *argument_pointer(const struct call *call, const struct parameter *parameter)
@@ -86,7 +86,7 @@ void argument_dim3(const struct call *call, const struct parameter *parameter, u
 /* Returns how many parts the number has: 2 for a complex one. */
 int argument_real(const struct call *call, const struct parameter *parameter, double parts[2]);
 
-/* As a person would write it. */
+/* Formats the argument for a message. */
 void argument_describe(const struct call *call, const struct parameter *parameter,
                        struct text *text);
 

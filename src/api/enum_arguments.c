@@ -83,8 +83,8 @@ bool enum_is_invalid(uint8_t enumeration, int64_t value, struct library_version 
             continue;
         bool has = headers_have(library, read, constant) ||
                    flags_are_known(library, read, enumeration, value);
-        /* The headers of a later patch stand for this one's. Those of a later minor release show
-         * only that a constant was still to come. */
+        /* Headers of a later patch release count as this release's. Those of a later minor release
+         * show only that a constant had not been added yet. */
         if (read >= loaded)
             return !has && (read / 1000 == loaded / 1000 || (constant && !had_before));
         had_before |= has;

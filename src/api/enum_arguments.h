@@ -8,13 +8,13 @@ struct library_version {
     int64_t number; /* a RELEASE, or 0 where it is not known */
 };
 
-/* Whether some release takes the value. False says only that cuwhy knows of none. */
+/* Whether some release accepts the value. False means only that cuwhy knows of none. */
 bool enum_is_valid(uint8_t enumeration, int64_t value);
 
 /* Whether the headers that were read show that this release lacks the value. */
 bool enum_is_invalid(uint8_t enumeration, int64_t value, struct library_version version);
 
-/* Whether releases add values to it, as to the data types and not to the transposes. */
+/* Whether new releases add values to the enum, as they do to cudaDataType. */
 bool enum_grows(uint8_t enumeration);
 
 /* NULL where the parameter is not a letter. */

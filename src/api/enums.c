@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
-/* An enum's constants lie together. A trace names several for each call. */
+/* An enum's constants are adjacent in the table. A trace looks up several for each call. */
 static const struct constant *first_of(uint8_t enumeration)
 {
     static _Atomic(const struct constant *) firsts[UINT8_MAX + 1];

@@ -9,9 +9,9 @@ enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE };
 struct finding {
     const char *rule;
     enum severity severity;
-    bool dead_context; /* one event, however many calls go on to report it */
+    bool dead_context; /* a sticky error: reported once, however many calls then fail */
     bool at_exit;      /* the program may handle it, so it is printed last */
-    bool expected;     /* its caller asked only to hear the answer, so it is never printed */
+    bool expected;     /* the caller was only probing, so it is never printed */
     bool muted;
     const char *repair; /* the rewrite that --fix would try */
     int reason_at;      /* in the message, past the words that name the call */

@@ -17,7 +17,7 @@ static bool refuse(struct text *problem, const char *format, ...)
     return false;
 }
 
-/* What was cut to fit would mean something else. */
+/* Rejects text that does not fit, since truncation would change its meaning. */
 static bool keep(char *to, size_t size, const char *from, size_t length, const char *what,
                  struct text *problem)
 {
@@ -102,7 +102,7 @@ static bool parse_clause(char *clause, struct injection *injection, struct text 
     return true;
 }
 
-/* How far a function gets: 0 for no match, then one step for each thing that fits it. */
+/* How well a function matches: 0 for not at all, plus one for each part of the spec that fits. */
 static unsigned steps_passed(const struct injection *injection, const struct function *function)
 {
     int64_t value;

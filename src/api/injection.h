@@ -11,7 +11,7 @@ enum { INJECTION_LIMIT = 16 };
 struct condition {
     char argument[64], value[64];
     int axis;                 /* of a dim3, or -1 */
-    bool less, same, greater; /* the orders that satisfy it */
+    bool less, same, greater; /* which results of the comparison satisfy it */
 };
 
 struct injection {

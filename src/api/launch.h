@@ -35,12 +35,12 @@ struct launch_form {
 
 struct launch_form launch_form_of(const struct function *function);
 
-/* Quick, for a launch that has just succeeded, so that its pointers need no check. */
+/* Skips the pointer checks, so use it only for a launch that has just succeeded. */
 void launch_decode_accepted(const struct call *call, const struct launch_form *form,
                             struct launch *launch);
 
 int64_t volume(const uint32_t xyz[3]);
 struct phrase dimensions(const uint32_t xyz[3]);
 
-/* Of all but its stream. */
+/* Hashes everything but the stream. */
 uint64_t launch_hash(uint64_t hash, const struct launch *launch);

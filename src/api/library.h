@@ -19,8 +19,8 @@ struct rule;
 struct handle_type {
     const char *name;       /* as handle= gives it in signatures.txt */
     const char *parameter;  /* the names that its parameter has, with spaces */
-    const char *also_takes; /* another type, whose handles serve too */
-    bool bound_to_context;  /* to the one that was current when it was made */
+    const char *also_takes; /* another handle type that is accepted in its place */
+    bool bound_to_context;  /* to the context that was current at its creation */
     /* Its getters, by name. Each takes the handle and a pointer to the answer. */
     const char *get_stream, *get_pointer_mode;
     struct handle_mode {
@@ -40,8 +40,8 @@ struct library_descriptor {
     /* Its installation. */
     const char *wheel; /* how its wheels' names begin. Without one, `doctor` does not list it */
     const struct library_descriptor *part_of; /* whose headers and statuses it shares */
-    bool version_in_file_name;                /* which is then trusted over its own answer */
-    int64_t first_measured, last_measured;    /* the releases that api/limits.h holds for */
+    bool version_in_file_name;                /* then preferred to the version query */
+    int64_t first_measured, last_measured;    /* the releases on which api/limits.h was measured */
     const struct bug *known_bugs;
 
     /* Its conventions. Each list ends with a zeroed item. */
@@ -50,7 +50,7 @@ struct library_descriptor {
     uint8_t flag_enums[4];   /* those whose values may be combined */
     bool type_precedes_operand;
     bool info_on_device;      /* in every routine, and not only in those with ROLE_SOLVE */
-    bool keeps_launch_errors; /* and returns them from a later call */
+    bool keeps_launch_errors; /* a later call returns a failed launch's error */
 
     /* Decoders, for a library whose operands are described by opaque objects. */
     bool (*decode_problem)(const struct call *call, struct problem *problem);
@@ -66,13 +66,13 @@ struct library_descriptor {
     void (*gather_facts)(struct facts *facts);
     const struct rule *const *rules;
 
-    /* In the order in which they are tried. What is known to fit comes before what is a guess. */
+    /* In the order in which they are tried: those known to apply, then the speculative ones. */
     const struct rewrite *const *rewrites;
     /* Checks that validate_call does not make. */
     bool (*validate)(const struct repair *repair);
     /* Whether a call that has not failed needs a repair. It takes the place of `predict`. */
     bool (*needs_repair)(const struct call *call, bool returned);
-    /* Whether the call rests on a repaired query's answer, and so cannot be forwarded as it is. */
+    /* Whether the call depends on a repaired query's answer, and so cannot be forwarded. */
     bool (*was_promised)(struct repair *repair);
 };
 

@@ -1,4 +1,4 @@
-/* Limits of the libraries that no call reveals. Rules explain them, and rewrites keep to them. */
+/* Library limits that no API reports. Rules explain them, and rewrites stay within them. */
 #pragma once
 
 #include "api/call.h"

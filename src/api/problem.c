@@ -125,7 +125,7 @@ static bool decode_operand(const struct call *call, int group, const struct oper
             !extent_evaluate(call, group, role->columns ? role->columns : "1", &operand->columns))
             return false;
         decode_layout(call, group, pointer, operand);
-        /* cuSOLVER's batches lie end to end, unless they are given a stride. */
+        /* cuSOLVER's batches are contiguous, unless the call has a stride. */
         if (!operand->pointer_array && call_parameter(call, "batchSize") &&
             !call_parameter(call, "strideA"))
             operand->stride = operand->vector ? operand->rows.value

@@ -1,4 +1,4 @@
-/* A library call as the mathematics it asks for, the same for every form of it. */
+/* A library call decoded into sizes and operands, the same for every form of the routine. */
 #pragma once
 
 #include "api/extent.h"
@@ -48,7 +48,7 @@ struct problem {
     /* cuBLASLt's. */
     int scale_type;
     uint32_t epilogue;
-    bool planar;             /* complex operands have their parts apart */
+    bool planar;             /* real and imaginary parts are stored separately */
     bool has_own_types;      /* scale modes and tiled orders take types that no table here has */
     bool has_other_features; /* those, vectors of alpha, or arrays of pointers */
 };

@@ -18,7 +18,7 @@ void request_put(struct request *request, const struct parameter *parameter, int
     request->missing = fits ? request->missing & ~bit : request->missing | bit;
 }
 
-/* An int and an int64_t may stand in for each other, but pointers to them may not. */
+/* An int may be passed as an int64_t and the reverse, but pointers to them may not. */
 static bool can_pass(struct type given, struct type wanted)
 {
     if (given.pointer_depth != wanted.pointer_depth)

@@ -6,17 +6,17 @@
 
 enum role {
     ROLE_OTHER,
-    ROLE_PROBE, /* a question whose answer may be no */
+    ROLE_PROBE, /* a query for which failure is a normal answer */
     ROLE_WORKSPACE_QUERY,
     ROLE_PROC_ADDRESS,
 
-    /* These give the GPU work, which may fault later. */
+    /* These enqueue GPU work, which may fault later. */
     ROLE_COMPUTE,
     ROLE_LAUNCH,
     ROLE_GRAPH_LAUNCH,
     ROLE_SOLVE, /* leaves `info` on the device */
 
-    /* The success of these shows that work has finished: perhaps some, or all that they name. */
+    /* Success shows that work has finished: possibly some, or all of the object that they name. */
     ROLE_SYNC,
     ROLE_STREAM_SYNC,
     ROLE_EVENT_SYNC,
@@ -43,9 +43,9 @@ enum role {
 
     /* These do not return a status of their own. */
     ROLE_NO_STATUS,
-    ROLE_STORES_STATUS, /* for the next role to read */
+    ROLE_STORES_STATUS, /* for a ROLE_CLEARS_STATUS call to read */
     ROLE_READS_STATUS,
-    ROLE_CLEARS_STATUS, /* this one does, too */
+    ROLE_CLEARS_STATUS, /* returns and clears the stored status */
 };
 
 enum object_kind {
@@ -71,11 +71,11 @@ enum object_kind {
 enum function_flags {
     FLAG_PER_THREAD_STREAM = 1, /* its NULL stream is the calling thread's default stream */
     FLAG_COOPERATIVE = 2,
-    FLAG_HOST_OPERANDS = 4,      /* takes its matrices wherever they are */
+    FLAG_HOST_OPERANDS = 4,      /* accepts matrices in host memory too */
     FLAG_MAY_LAUNCH = 8,         /* despite its role, so --check synchronizes around it */
     FLAG_REPRODUCIBLE = 16,      /* its log record has what `cuwhy repro` needs */
     FLAG_POLLS = 32,             /* CUDA_ERROR_NOT_READY is no failure */
-    FLAG_WAITS_FOR_CONTEXT = 64, /* as a side effect, which proves nothing */
+    FLAG_WAITS_FOR_CONTEXT = 64, /* synchronizes implicitly, with no guarantee */
     FLAG_OUTLIVES_CONTEXT = 128, /* what it makes survives a reset */
     FLAG_HIDDEN = 256, /* wrapped only to track state: never counted, traced, failed or explained */
     FLAG_FLOATS = 512, /* takes or returns one by value. expand.awk sets this one */

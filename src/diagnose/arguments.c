@@ -2,7 +2,7 @@
 #include "api/enum_arguments.h"
 #include "diagnose/rule.h"
 
-/* Mistakes give small negative numbers; one this far below zero was a large positive one. */
+/* A value below this is taken for a large positive size that overflowed, not for a mistake. */
 enum { WRAPPED_BELOW = -(1 << 24) };
 
 static bool say_wrapped(const struct facts *facts, struct finding *finding, const char *name,
@@ -90,7 +90,7 @@ static bool leading_dimension(const struct facts *facts, struct finding *finding
     return false;
 }
 
-/* The manual forbids it for gemv too, but cuBLAS 13.1 does not look. */
+/* The manual forbids an increment of 0 for gemv too, but cuBLAS 13.1 does not check. */
 static bool takes_zero_increment(const struct facts *facts)
 {
     bool measured = facts->release.major == 13 && facts->release.minor <= 1;
@@ -139,7 +139,7 @@ static bool say_bad_enum(const struct facts *facts, struct finding *finding, con
     list_valid(facts, enumeration, &names);
     say(finding, "%s is %s, which ", name, enum_text(enumeration, value).text);
     if (enum_grows(enumeration)) {
-        /* A library may take a value before its headers have it, so this claims no more. */
+        /* A library may accept a value before its headers define it, so cite only the headers. */
         say(finding, "the headers of %s %s do not define", facts->release.name,
             release_version(&facts->release).text);
         if (enum_is_valid(enumeration, value))

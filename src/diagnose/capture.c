@@ -1,7 +1,7 @@
 /* Calls that a stream capture forbids. */
 #include "diagnose/rule.h"
 
-/* The first is the cause: once a capture is broken, all that follows fails too. */
+/* The first failure is the cause: once a capture is invalidated, later calls fail too. */
 static const struct call *capture_failure(const struct facts *facts)
 {
     for (unsigned i = 0; i <= facts->inner_count; i++) {

@@ -1,13 +1,13 @@
-/* Gathers the facts of a call, with questions that change nothing. */
+/* Gathers the facts of a call, using only queries that have no side effects. */
 #pragma once
 
 #include "state/facts.h"
 
 bool call_is_captured(const struct call *call);
 
-/* Enough for a trace. */
+/* Gathers only what a trace record needs. */
 void facts_begin(struct facts *facts, const struct call *call, const struct thread *thread);
-/* All of them, for a call in progress. */
+/* Gathers all facts, for a call in progress. */
 void facts_gather(struct facts *facts, const struct call *call, const struct thread *thread);
 /* After facts_begin, for cuDevicePrimaryCtxRetain. */
 void facts_of_new_context(struct facts *facts);

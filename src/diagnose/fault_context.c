@@ -27,7 +27,7 @@ static struct phrase describe(const struct pending_call *pending)
     if (call->role != ROLE_LAUNCH)
         return phrase("%s", call_name(call));
     struct kernel kernel;
-    /* Its module may be gone, and a dead context tells no names. */
+    /* The module may be unloaded, and the driver returns no names after a sticky error. */
     kernel_set_name(&kernel,
                     modules_kernel_symbol(pending->work.kernel, (char[KERNEL_SYMBOL_BYTES]){0}));
     return phrase("%s", *kernel.symbol ? kernel.name : "an unnamed kernel");
@@ -42,7 +42,7 @@ static void list_once(struct fault_context *fault_context, struct phrase name)
         fault_context->recent[fault_context->recent_count++] = name;
 }
 
-/* An interpreter's foreign-call code has a line too, but it is nobody's own. */
+/* Skips an interpreter's FFI frames, which have line numbers but are not the user's code. */
 static void note_place(const struct stack_frame *frame, void *context)
 {
     struct phrase *place = context;
@@ -56,7 +56,7 @@ static void review(const struct pending_call *pending, bool only_suspect,
     const struct call *call = &pending->saved.call;
     struct bad_pointer bad_pointer;
     pointers_check_after_fault(call, pending->work.device_mode, only_suspect, device, &bad_pointer);
-    /* An operand that may be unread, of a call that may have finished, is too little to blame. */
+    /* Do not blame an operand that may be unread, of a call that may have finished. */
     if (bad_pointer.fault == POINTER_IS_VALID ||
         (bad_pointer.unless_zero && !only_suspect && pending->may_have_finished))
         return;
@@ -78,7 +78,7 @@ static bool context_is_dead(const void *context)
     return error_is_sticky(result);
 }
 
-/* A fault kills its context, so the work of one that is alive is innocent. */
+/* A fault leaves a sticky error in its context, so work in healthy contexts is skipped. */
 static unsigned gather_suspects(const struct device *device,
                                 struct pending_call calls[CALLS_EXAMINED])
 {
@@ -103,7 +103,7 @@ void fault_context_gather(int error, const struct device *device,
     struct pending_call calls[CALLS_EXAMINED];
     unsigned count = error ? gather_suspects(device, calls) : 0;
 
-    /* Latest first, so that the earliest wrong call is the one left standing. */
+    /* Latest first, so that the earliest call with a bad pointer ends up as the suspect. */
     for (unsigned i = 0; i < count; i++) {
 
         list_once(fault_context, describe(&calls[i]));

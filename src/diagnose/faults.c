@@ -21,7 +21,7 @@ static void say_assertion(const struct fault_context *fault_context, struct find
         say(finding, "; the assert: %s", fault_context->assertion);
 }
 
-/* Every later call fails too, and is the same event. */
+/* After a sticky error every call fails, so mark the finding to be reported once. */
 static void say_dead_context(const struct facts *facts, struct finding *finding)
 {
     finding->severity = SEVERITY_ERROR;
@@ -31,7 +31,7 @@ static void say_dead_context(const struct facts *facts, struct finding *finding)
     say(finding, ", which kills the context");
 }
 
-/* Opens the sentence about a pointer, and returns it, if this is its fault. */
+/* If the bad pointer has this kind of fault, starts the message about it and returns it. */
 static const struct bad_pointer *say_bad_pointer(const struct facts *facts,
                                                  enum pointer_fault fault, struct finding *finding)
 {
@@ -123,7 +123,7 @@ static bool earlier_fault(const struct facts *facts, struct finding *finding)
     if (!fault_context->error || (refused(facts) && !driver_status(facts)))
         return false;
     say_dead_context(facts, finding);
-    /* A solver waits for its own kernels, so the fault may be of its own making. */
+    /* A solver synchronizes internally, so one of its own kernels may have faulted. */
     bool own_work = !is_cuda_api(facts->call->function) && facts->launched_inside;
     if (own_work)
         say(finding,

@@ -22,7 +22,7 @@ static bool destroyed(const struct facts *facts, struct finding *finding)
                            "destructor destroys it");
 }
 
-/* Some such calls still work, so only a failure is put down to it. */
+/* Some calls on such a handle still work, so this is reported only after a failure. */
 static bool context_destroyed(const struct facts *facts, struct finding *finding)
 {
     if (!facts->handle.with_context || refused(facts))

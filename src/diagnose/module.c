@@ -39,7 +39,7 @@ static bool no_code(const struct facts *facts, struct finding *finding)
           (failure->status == CUDA_ERROR_INVALID_PTX && cannot_run)))
         return false;
 
-    /* NCCL and its like look up the kernels of every GPU, to see which they can use. */
+    /* Libraries such as NCCL look up every architecture's kernels to see which they can use. */
     bool others_fit = cannot_run && facts->device_code.with_machine_code;
     if (others_fit && finding->severity == SEVERITY_NOTE) {
         finding->expected = true;

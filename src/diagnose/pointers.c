@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-/* Each member of a batch of pointers costs a wait, so a long batch is sampled. */
+/* Reading each member of a pointer array needs a synchronization, so long ones are sampled. */
 enum { MEMBERS_CHECKED = 64 };
 
 static bool found(struct bad_pointer *bad_pointer, enum pointer_fault fault, struct phrase name)
@@ -87,7 +87,7 @@ static bool check_scalars(const struct call *call, bool device_mode, const struc
         if (!is_pointer(parameter->type) || !listed("alpha,beta,result", name))
             continue;
         bool unreachable = on_host(argument_pointer(call, parameter), device, bad_pointer);
-        /* In host mode a result is copied, which device memory survives. */
+        /* In host pointer mode cuBLAS copies a result out, which also works for device memory. */
         bool unreadable = bad_pointer->memory.kind == MEMORY_DEVICE && !equal(name, "result");
         if (device_mode ? unreachable : unreadable)
             return found(bad_pointer, POINTER_IN_WRONG_MODE, phrase("%s", name));
@@ -159,8 +159,7 @@ static const char *scalar_of(const struct call *call, const char *operand)
     return call_parameter(call, scalar) ? scalar : NULL;
 }
 
-/* As far as can be told so long after: the program may have put the scalar's memory to other use.
- */
+/* Best effort after a fault: the program may have reused the scalar's memory since. */
 static bool scalar_looks_zero(const struct call *call, const struct problem *problem,
                               const char *name)
 {

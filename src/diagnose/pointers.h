@@ -3,12 +3,12 @@
 
 #include "state/facts.h"
 
-/* Before a call, which may wait on `stream`. */
+/* Runs before a call. May synchronize `stream`. */
 void pointers_check(const struct call *call, const struct problem *problem,
                     const struct device *device, void *stream, struct bad_pointer *bad_pointer);
 
-/* After a fault. Memory may have been freed since, so only what was never right is found.
- * `only_suspect` says that no other work can have caused the fault. */
+/* Runs after a fault. Memory may have been freed since, so it reports only pointers that were never
+ * valid. `only_suspect` means that no other work can have caused the fault. */
 void pointers_check_after_fault(const struct call *call, bool device_mode, bool only_suspect,
                                 const struct device *device, struct bad_pointer *bad_pointer);
 

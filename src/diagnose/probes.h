@@ -2,8 +2,8 @@
 
 #include "diagnose/facts.h"
 
-/* Whether the caller made this call expecting that it may fail, and has a way on if it does. */
+/* Whether the caller expects that this call may fail, and handles the failure. */
 bool is_probe(const struct facts *facts);
 
-/* Whether the caller has another way, which --fix must leave it to take. */
+/* Whether the caller has its own fallback, which --fix must not preempt. */
 bool caller_recovers(const struct call *call, const struct problem *problem);

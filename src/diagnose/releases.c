@@ -2,7 +2,7 @@
 #include "diagnose/rule.h"
 #include "loader/known_bugs.h"
 
-/* One that fails the call is named when it has; --check warns of the others beforehand. */
+/* A bug that fails the call is reported after the failure; --check warns of others first. */
 static bool known_bug(const struct facts *facts, struct finding *finding)
 {
     const struct bug *bug = known_bug_met(facts->call, &facts->problem, facts->device.sm,

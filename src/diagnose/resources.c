@@ -29,7 +29,7 @@ static const struct call *failed_allocation(const struct facts *facts)
 {
     if (facts->call->role == ROLE_ALLOCATE)
         return status_class_of(facts->call) == STATUS_NO_MEMORY ? facts->call : NULL;
-    /* A library that is refused memory may fail again as it tidies up. */
+    /* A library whose allocation failed may fail again while it cleans up. */
     for (unsigned i = facts->inner_count; i-- > 0;)
         if (facts->inner[i]->function->library == LIBRARY_CUDA &&
             facts->inner[i]->status == CUDA_ERROR_OUT_OF_MEMORY)

@@ -36,7 +36,7 @@ static inline bool refused(const struct facts *facts)
     return is_refusal(status_class_of(facts->call));
 }
 
-/* An illegal argument that the library does not check makes it fail later, in any way. */
+/* An invalid argument that the library does not check can cause any failure status later. */
 static inline bool arguments_in_doubt(const struct facts *facts)
 {
     enum status_class failure = status_class_of(facts->call);
@@ -49,7 +49,7 @@ static inline int driver_status(const struct facts *facts)
     return facts->driver_failure ? facts->driver_failure->status : 0;
 }
 
-/* Links a symptom to the failure before it, if there was one. */
+/* Mentions the previous failure, if any, as a possible cause. */
 void say_what_came_before(const struct facts *facts, struct finding *finding);
 
 void say_what_is_unseen(const struct facts *facts, struct finding *finding);

@@ -1,4 +1,4 @@
-/* Facts in, a finding out. Rules do no I/O and call no CUDA library. */
+/* Turns facts into a finding. Rules do no I/O and call no CUDA library. */
 #pragma once
 
 #include "api/finding.h"
@@ -11,7 +11,7 @@ void explain_failure(struct facts *facts, struct finding *finding);
 /* When a rule is asked. A failure goes through the first three stages in turn. Within a stage the
  * general rules come before the library's, and the first that applies gives the finding. */
 enum stage {
-    ON_STATE = 1 << 0,     /* what makes the arguments moot, such as a dead context */
+    ON_STATE = 1 << 0,     /* causes that no argument affects, such as a sticky error */
     ON_ARGUMENTS = 1 << 1, /* an argument or a type that is wrong by itself */
     ON_LIMITS = 1 << 2,    /* all the rest */
 

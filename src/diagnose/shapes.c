@@ -1,4 +1,4 @@
-/* Sizes that are legal one by one, but not for this routine or not together. */
+/* Sizes that are valid individually, but not for this routine or not in combination. */
 #include "api/limits.h"
 #include "diagnose/rule.h"
 

@@ -38,7 +38,7 @@ struct scan {
 
 enum outcome { ALL_FINITE, FOUND, UNREADABLE };
 
-/* What the routine never touches may hold anything. */
+/* The part of the operand that the routine accesses. The rest may hold anything. */
 static enum part part_used(const struct call *call, const struct problem *problem,
                            const struct operand *operand)
 {
@@ -119,7 +119,7 @@ static bool scan_operand(const struct call *call, const struct problem *problem,
             operand_member(problem, operand, scan->bad->member, scan->stream, &address)
                 ? scan_member(scan, address)
                 : UNREADABLE;
-        /* A wild batch count must not be walked to its end. */
+        /* Stop at unreadable memory too, or a garbage batch count would be scanned in full. */
         if (outcome != ALL_FINITE)
             return outcome == FOUND;
     }

@@ -7,7 +7,7 @@
 struct bad_value values_scan(const struct call *call, const struct problem *problem, bool outputs,
                              void *stream);
 
-/* As an attention mask does, on purpose. */
+/* Whether an Inf in the input only propagates to the output, as with an attention mask. */
 static inline bool values_only_pass_infinity(struct bad_value input, struct bad_value output)
 {
     return input.operand && !input.nan && !output.nan;

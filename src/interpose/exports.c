@@ -1,5 +1,7 @@
-/* Which real function an exported stub stands for. The loader has bound the caller to cuwhy, so
- * cuwhy must find the definition that it would have chosen, and that depends on the caller. */
+/* Finds the real function behind an exported stub. A process can hold two major versions of a
+ * library, and a caller names the one it needs by symbol version (cublasSgemm_v2@libcublas.so.12).
+ * So cuwhy exports a stub for each version and, for each calling object, looks up the definition
+ * that the dynamic loader would have chosen without cuwhy. */
 #include "interpose/stubs.h"
 #include "loader/resolve.h"
 #include "output/paragraph.h"
@@ -55,18 +57,19 @@ static const struct route *bind(unsigned slot, void *real, const struct object *
     return binding ? &binding->route : &unkept;
 }
 
-/* At an object's first call of an export. NULL where no loaded object defines the function. */
+/* Runs on an object's first call of an export. NULL if no loaded object defines the function. */
 static const struct route *export_bind(unsigned slot, uintptr_t caller)
 {
     int saved_errno = errno;
     const struct function *function = &api_functions[slot / VERSIONS_PER_LIBRARY];
     const char *version = api_symbol_versions[function->library][slot % VERSIONS_PER_LIBRARY];
-    /* Once for each function and caller, and the loader's lock is taken in several places. */
+    /* The lookup takes the loader's lock, so block signals. It runs once per function and
+     * caller. */
     sigset_t before;
     signals_block(INTERRUPT_SIGNALS, &before);
     settings_start();
     void *real = resolve_reference(function_name(function), version, (void *)caller);
-    /* Code made at run time is in no object. */
+    /* JIT-compiled code is in no loaded object, so bind an address range around it. */
     enum { GENERATED_CODE_SPAN = 1 << 16 };
     struct object calling = {.start = caller & -(uintptr_t)GENERATED_CODE_SPAN};
     calling.end = calling.start + GENERATED_CODE_SPAN;

@@ -59,7 +59,7 @@ static bool count_objects(const struct object *object, void *context)
     return false;
 }
 
-/* The loader's list is locked meanwhile, so one thread at a time is here, and nothing unloads. */
+/* Runs under dl_iterate_phdr's lock, so only one thread is here and no object can unload. */
 static bool patch_object(const struct object *object, void *context)
 {
     struct pass *pass = context;
@@ -84,12 +84,13 @@ static void patch_all(void)
     struct pass pass = {0};
     objects_search(count_objects, &pass);
     if (pass.any_cuda) {
-        /* An object is listed before it is relocated. dladdr waits for another thread's dlopen. */
+        /* An object is listed before it is relocated. dladdr blocks until any dlopen has
+         * finished. */
         Dl_info unused;
         NEXT(dladdr)(&started, &unused);
         objects_search(patch_object, &pass);
     }
-    /* Only now, or another thread would go on to call through a slot that is not redirected. */
+    /* Set last, or another thread could skip patching and call through an unpatched GOT entry. */
     if (!pass.any_cuda || pass.done == pass.objects)
         seen_changes = pass.counts.loads + pass.counts.unloads;
 }

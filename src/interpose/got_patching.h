@@ -1,8 +1,9 @@
 #pragma once
 
-/* Redirects the imports that our exports cannot reach, in objects that are new since last time:
- * the driver's, which have no versions, and any in a library opened with RTLD_DEEPBIND. */
+/* Exported stubs miss two kinds of call: those to the driver, whose unversioned symbols cuwhy
+ * cannot safely export, and those from a library opened with RTLD_DEEPBIND. To see them, this
+ * points the GOT entries of newly loaded objects at thunks. */
 void patch_new_objects(void);
 
-/* The first time, when the process starts. Until then libc may not be ready. */
+/* Patches for the first time, from the constructor. Before that, libc may not be ready. */
 void got_patching_start(void);

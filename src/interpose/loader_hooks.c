@@ -1,5 +1,5 @@
-/* The dynamic loader's functions, as the program sees them. dlopen is left alone: it searches the
- * RUNPATH of its caller, which would be us. */
+/* Hooks of the dynamic loader's functions. dlopen is not hooked, because it searches its caller's
+ * RUNPATH, and the caller would then be cuwhy. */
 #include "interpose/got_patching.h"
 #include "interpose/stderr_hooks.h"
 #include "interpose/stubs.h"
@@ -49,7 +49,7 @@ struct decision decide_dlsym(void *handle, const char *name, const char *unused,
     return decide(handle, name, NULL, caller, (void *)NEXT(dlsym));
 }
 
-/* Another hook of dlsym finds the next one by version. Ours has none, and would be passed over. */
+/* Other dlsym hooks look up the next dlsym by version, which would skip our unversioned one. */
 static void *own_hook_for(void *handle, const char *name, const void *caller)
 {
     if (handle != RTLD_NEXT || !name || compare_names(name, "dlsym") != 0 ||

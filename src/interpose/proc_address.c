@@ -10,7 +10,7 @@
 /* The newest CUDA whose headers the signature table was read from. */
 enum { TABLE_CUDA_VERSION = 13000 };
 
-/* The name says little: the version picks among NAME, NAME_v2..., and a flag picks the stream. */
+/* Maps a base name to a symbol: the version selects NAME, NAME_v2..., the flag _ptsz or _ptds. */
 static const struct function *function_meant(const char *name, int version, bool per_thread)
 {
     static const char *const generations[] = {"_v4", "_v3", "_v2", ""};
@@ -25,7 +25,7 @@ static const struct function *function_meant(const char *name, int version, bool
     return NULL;
 }
 
-/* A newer CUDA may have given the name a new signature, which must pass through untouched. */
+/* A newer CUDA may map the name to a function with a new signature, which must not be wrapped. */
 static bool same_as_in_table(const struct call *call, const char *name, cuuint64_t flags,
                              const void *answer)
 {

@@ -18,7 +18,7 @@ __attribute__((constructor)) static void at_load(void)
     got_patching_start();
     if (thread_sanitizer_bypass()) {
         private_stacks_never_reuse();
-        /* It kills a child that starts a thread, if its parent had a second one. */
+        /* ThreadSanitizer kills a child of a multithreaded fork if it starts a thread. */
         writer_forgo();
     }
 }

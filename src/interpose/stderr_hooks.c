@@ -1,5 +1,5 @@
-/* The ways in which a program redirects stderr. Nothing else tells that from a file of its own that
- * happens to get descriptor 2. */
+/* Hooks of the functions that redirect stderr. Without them, cuwhy could not tell a redirection
+ * from an unrelated file that happens to get descriptor 2. */
 #include "interpose/stderr_hooks.h"
 
 #include "loader/libc.h"

@@ -9,7 +9,7 @@
 /* Two copies of a library can share a process, so an export has a route for each calling object. */
 struct binding {
     uintptr_t callers_start;
-    atomic_uintptr_t callers_size; /* 0 once either end has been unloaded */
+    atomic_uintptr_t callers_size; /* 0 once the caller or callee is unloaded */
     struct binding *next;
     struct route route;
 };
@@ -19,7 +19,7 @@ extern struct route thunk_routes[THUNK_SLOTS];
 
 void exports_after_dlclose(void);
 
-/* A stub for this very function. `real` itself where it is already ours, or no thunk is left. */
+/* Returns a thunk for `real`, or `real` itself if it is already cuwhy's or no thunk is left. */
 void *thunk_wrap(const struct function *function, void *real);
 
 /* The function behind an address, where that is a thunk. */

@@ -1,4 +1,4 @@
-/* Hands out the anonymous stubs, each of which stands for one real function. */
+/* Allocates thunks: anonymous stubs that each forward to one real function. */
 #include "interpose/proc_address.h"
 #include "interpose/stubs.h"
 #include "loader/objects.h"

@@ -13,7 +13,7 @@ struct kernel_fields {
  * that kernel lately. Takes no lock. */
 const struct kernel_fields *kernel_fields_known(const struct thread *thread, const void *handle);
 
-/* Aside. The driver is asked only about a handle that it has accepted; for another this may be
- * NULL. Once too many are kept it has no symbol, and then is empty. */
+/* Call on the private stack. The driver is asked only about an `accepted` handle; for others this
+ * may return NULL. As the cache fills, the symbol is left out, and then the name too. */
 const struct kernel_fields *kernel_fields_learn(struct thread *thread, const struct call *launch,
                                                 const void *handle, bool accepted);

@@ -28,7 +28,7 @@ static inline void metrics_count_call(struct call_counters *counters, unsigned f
 /* `pattern` must last. */
 void metrics_set_file(const char *pattern);
 
-/* Aside, before a thread's first count. */
+/* Call on the private stack, before a thread's first count. */
 void metrics_join(struct thread *thread);
 
 void metrics_count_finding(const struct call *call, const struct finding *finding);

@@ -4,7 +4,7 @@
 
 #include "state/thread.h"
 
-/* Aside, where trace_push has refused. */
+/* Call on the private stack, after trace_push has failed. */
 void trace_make_room(struct thread *thread);
 
 /* Each returns the bytes that it took from the rings. */

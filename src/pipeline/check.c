@@ -32,7 +32,7 @@ static void look_before(void *argument)
     struct check *check = argument;
     const struct call *call = check->call;
     check->has_stream = call_stream(call, &check->stream);
-    /* Captured work has not run, and a fault that is already there is not this call's. */
+    /* Captured work has not run, and a fault from before the call must not be blamed on it. */
     check->can_wait =
         (check->has_stream ? !stream_is_off_limits(check->stream) : !capture_is_under_way()) &&
         wait_for_work(check) == CUDA_SUCCESS;

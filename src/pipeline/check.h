@@ -1,4 +1,4 @@
-/* --check: looks at an outermost call's pointers before it, and waits for its work after it. */
+/* --check: validates an outermost call's pointers before it, and synchronizes after it. */
 #pragma once
 
 #include "diagnose/values.h"

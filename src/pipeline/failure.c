@@ -23,8 +23,7 @@ bool diagnose_at(enum stage stage, const struct facts *facts)
     return found;
 }
 
-/* How a later finding refers to this failure. One that can have had no sequel has not `happened`.
- */
+/* Describes this failure for later findings. `happened` is false if it cannot cause others. */
 static struct earlier_failure as_earlier_failure(const struct facts *facts,
                                                  const struct finding *finding)
 {
@@ -118,7 +117,7 @@ static void diagnose_failure(struct thread *thread, const struct call *call,
         run_with_driver(thread, explain_failed_call, &failure);
 }
 
-/* For the outermost call's finding, if that call goes on to fail. */
+/* Keeps a nested call's failure as evidence, in case the outermost call fails too. */
 static void keep_nested_failure(struct thread *thread, const struct call *call)
 {
     note_inner_call(thread, call->function);

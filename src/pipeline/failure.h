@@ -1,4 +1,4 @@
-/* The slow half of the pipeline, for an outermost call: gather the facts, ask the rules, report. */
+/* The pipeline's slow path, for an outermost call: gathers facts, runs the rules, reports. */
 #pragma once
 
 #include "api/fix.h"

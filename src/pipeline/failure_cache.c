@@ -9,8 +9,7 @@
 
 enum { ENTRIES = 256, PROBES = 4 };
 
-/* What is not in a key, such as the memory that is free, can change. So a finding is worked out
- * anew this often. */
+/* State outside the key, such as free memory, can change. So entries expire after this long. */
 enum { LIFETIME = 50 * MILLISECOND };
 
 struct cached_failure {
@@ -58,7 +57,7 @@ static uint64_t hash_contents(uint64_t key, const struct call *call,
     return key;
 }
 
-/* That, its sizes and options, and the alignment of its pointers. */
+/* The loose key, plus the call's sizes, options and pointer alignments. */
 static uint64_t exact_key(uint64_t key, const struct call *call)
 {
     enum { ALIGNMENT_BITS = 15 };
@@ -124,7 +123,7 @@ static void keep(struct thread *thread, uint64_t key, const struct return_slots 
         struct cached_failure *other = &thread->failure_cache[(key + probe) % ENTRIES];
         entry = !entry || other->expires < entry->expires ? other : entry;
     }
-    /* It is void until it is whole, in case a signal handler jumps out. */
+    /* Mark the entry invalid until it is complete, in case a signal handler calls longjmp. */
     entry->expires = 0;
     atomic_signal_fence(memory_order_seq_cst);
     entry->key = key;

@@ -1,5 +1,5 @@
-/* Explaining a failure takes tens of microseconds. Once --log-repeats only counts a finding, a call
- * that fails just as an earlier one did is given that one's finding, unexamined. */
+/* Explaining a failure takes tens of microseconds. Once --log-repeats only counts a finding, an
+ * identical failure reuses that finding without running the rules. */
 #pragma once
 
 #include "output/report.h"

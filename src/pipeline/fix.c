@@ -114,7 +114,7 @@ static unsigned wants(const struct function *function)
 
 static void before(struct interception *it)
 {
-    /* To free NULL waits for nothing. */
+    /* cuMemFree(NULL) does not synchronize. */
     if (waits_for_context(it->call.function) && blocks_were_made() &&
         call_integer(&it->call, "dptr", 1) && !capture_is_under_way())
         run_with_driver(it->thread, free_scratch, NULL);
@@ -148,7 +148,7 @@ const struct fix *fix_tried(const struct interception *it)
 
 void repair_advise(const struct facts *facts, const struct fix *tried, struct finding *finding)
 {
-    /* Where a rule has named the cause, a guess is beside the point. */
+    /* If a rule has named the cause, do not suggest a speculative rewrite. */
     bool unexplained = listed("cause.unknown,inject.failure", finding->rule);
     if (tried && !tried->done) {
         if (tried->sure || tried->wrote || unexplained)

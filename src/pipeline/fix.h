@@ -1,11 +1,11 @@
-/* --fix: around the forwarding of a call, tries to repair it, and reports what came of that. */
+/* --fix: tries to repair a call before or after forwarding it, and reports the outcome. */
 #pragma once
 
 #include "api/finding.h"
 #include "diagnose/facts.h"
 #include "pipeline/hooks.h"
 
-/* What came of the repair of this call. NULL where none was tried. */
+/* The outcome of this call's repair. NULL if none was tried. */
 const struct fix *fix_tried(const struct interception *it);
 
 /* Adds to a finding why its call was not repaired, or which option would repair it. */

@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A child of vfork has all of this memory, and none of the calls that it counts. */
+/* A child of vfork shares this memory, but must not report its parent's calls. */
 static pid_t process;
 static pthread_t main_thread;
 

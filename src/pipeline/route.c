@@ -4,7 +4,7 @@
 #include "pipeline/settings.h"
 #include "util/lock.h"
 
-/* Side by side, so that a program's forms lie on few pages. */
+/* Allocated contiguously, so that a program's forms occupy few pages. */
 static const union argument_form *form_of(const struct function *function, enum role role)
 {
     static union argument_form forms[FUNCTION_COUNT], *next = forms, *made[FUNCTION_COUNT];

@@ -31,7 +31,7 @@ struct route {
     const void *entry; /* the form of the trampoline that its thunk jumps to */
 };
 
-/* All but its `real`. */
+/* Fills in everything but `callee.real`. */
 struct route route_describe(const struct function *function);
 
 static inline struct call route_call(const struct route *route, uint64_t *frame)

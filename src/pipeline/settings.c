@@ -30,7 +30,7 @@
 
 struct settings settings;
 
-/* One byte more than a value may have, so that a longer one can be told. */
+/* One byte over the limit, so that a value that is too long can be detected. */
 static char values[OPTION_COUNT][OPTION_VALUE_LIMIT + 1];
 static char first_directory[PATH_MAX];
 

@@ -15,7 +15,7 @@ static void request_info(void *argument)
     const struct call *call = argument;
     const void *info = call_pointer(call, "info devInfo d_info infoArray");
     void *stream;
-    /* With nothing to do, a routine may leave `info` as it found it. */
+    /* With a size of 0, a routine may not write `info`. */
     if (least(call_integer(call, "m", 1), call_integer(call, "n", 1)) > 0 &&
         call_stream_unchecked(call, &stream))
         infos_request(call, info, call_integer(call, "batchSize", 1), stream);

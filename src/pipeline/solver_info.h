@@ -3,5 +3,5 @@
 
 #include "state/thread.h"
 
-/* At exit: reports those whose `info` arrives within a short, bounded wait. */
+/* At exit: polls briefly for outstanding `info` copies, and reports those that arrive. */
 void solver_info_finish(struct thread *thread);

@@ -110,7 +110,7 @@ static void print_call(void *call)
     console_traced_call(&facts);
 }
 
-/* At random, since a program's calls repeat with periods of their own. */
+/* Samples at random, since a fixed interval could alias with the program's own loops. */
 static bool is_sampled(struct thread *thread)
 {
     if (LIKELY(trace_sampling == 1))
@@ -139,7 +139,7 @@ static inline void push(struct thread *thread, const struct call *call, struct t
         run_on_private_stack(thread, wake_writer, NULL);
 }
 
-/* False where it is not a launch, or one whose configuration may be anywhere since it failed. */
+/* False if it is not a launch, or if it failed and its configuration pointer may be invalid. */
 static bool decode_launch(const struct interception *it, struct launch *launch)
 {
     if (it->call.role != ROLE_LAUNCH || it->call.status)

@@ -32,7 +32,7 @@ static bool is_go(const struct object *program, void *answer)
     return true;
 }
 
-/* Nothing outlives the first process of a container. */
+/* When PID 1 of a container exits, the kernel kills the rest, so a watcher would be useless. */
 bool watcher_is_needed(void)
 {
     bool in_go = false;
@@ -64,7 +64,7 @@ static bool spawn(int memory)
     return started;
 }
 
-/* The watcher would become its child, which it may wait for. */
+/* PID 1 or a subreaper would inherit the watcher as a child, and might block in wait on it. */
 static bool adopts_orphans(void)
 {
     int is_subreaper = 0;
@@ -117,8 +117,7 @@ static void update(void *unused)
     lock_release(&lock);
 }
 
-/* A note is held back only until the program goes on from it, so the text can change at any launch.
- */
+/* Later GPU work by the program can drop a deferred note, so any launch may change the text. */
 static bool is_stale(const struct shared_summary *shared, const struct thread *thread)
 {
     static THREAD_LOCAL uint64_t work_shown;

@@ -9,7 +9,7 @@
 #define WATCHER_VARIABLE "CUWHY_WATCHED_PID"
 enum { SUMMARY_DESCRIPTOR = 3, SUMMARY_TEXT_BYTES = 256 << 10 };
 
-/* The program may exit in the middle of writing one of these, so there are two, in turns. */
+/* The program may exit while it writes a page, so the pages are double-buffered. */
 struct shared_summary_page {
     struct totals totals;
     unsigned notes;

@@ -1,4 +1,4 @@
-/* The watcher's side: waits for the program to end, and says what it would have said. */
+/* The watcher process: waits for the program to exit, and prints the program's summary. */
 #include "output/fields.h"
 #include "output/guarded_open.h"
 #include "output/records.h"
@@ -149,7 +149,7 @@ void watcher_take_over_if_asked(void)
         _exit(0);
     close_what_is_not_written(shared_summary);
     int pidfd = (int)syscall(PIDFD_OPEN, pid, 0);
-    /* Ctrl-C goes to the whole group, and it is the program that decides what that means. */
+    /* Ctrl-C signals the whole process group, and only the program should react to it. */
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);

@@ -34,7 +34,7 @@ static bool may_be_predicted(const struct call *call)
     return false;
 }
 
-/* Whether the call holds something of ours that the library would refuse. */
+/* Whether the call has cuwhy's placeholder algorithm, which the library would refuse. */
 static bool has_placeholder(const struct call *call)
 {
     const struct library_descriptor *library = library_of(call->function);
@@ -50,7 +50,7 @@ bool attempt_is_due(const struct call *call, bool returned)
         return true;
     if (library->needs_repair)
         return library->needs_repair(call, returned);
-    /* A query does no harm, so it is always asked first. */
+    /* A workspace query has no side effects, so it always runs before any repair. */
     if (returned != (call->role == ROLE_WORKSPACE_QUERY) || !may_be_predicted(call))
         return false;
     /* The program may have lowered a kernel's limit since, and a capture allows no second try. */
@@ -58,8 +58,7 @@ bool attempt_is_due(const struct call *call, bool returned)
            (call->role == ROLE_LAUNCH && capture_is_under_way());
 }
 
-/* A thread's first call finds no context: the runtime inside the library would now bind this one.
- */
+/* On a thread's first call no context is current. Binds the one that the runtime would. */
 static void bind_first_context(void)
 {
     CUcontext context = NULL;
@@ -73,7 +72,7 @@ static void bind_first_context(void)
     DRIVER(cuDevicePrimaryCtxRelease, 0);
 }
 
-/* False where the handle or the context is the trouble. */
+/* Decodes the call. False if its handle, context or stream cannot be used. */
 static bool open_repair(struct repair *repair)
 {
     const struct call *call = repair->call;
@@ -103,7 +102,7 @@ static bool stream_can_take_work(struct repair *repair)
     repair->captured = capture != CU_STREAM_CAPTURE_STATUS_NONE;
     if (repair->captured)
         return capture == CU_STREAM_CAPTURE_STATUS_ACTIVE;
-    /* A dead context shows here. */
+    /* This query returns any sticky error. */
     CUresult state = DRIVER(cuStreamQuery, repair->stream);
     return state == CUDA_SUCCESS || state == CUDA_ERROR_NOT_READY;
 }
@@ -117,7 +116,7 @@ static bool is_open_to(const struct repair *repair, const struct rewrite *rewrit
     return repair_may(repair, rewrite->name) && repair->valid;
 }
 
-/* Returns whether the call has failed, or is bound to. */
+/* Validates the call, and returns whether it has failed or is predicted to. */
 static bool judge(struct repair *repair)
 {
     const struct call *call = repair->call;
@@ -139,7 +138,7 @@ static enum fit fit_of(struct repair *repair, const struct rewrite *rewrite)
     enum fit fit = rewrite->fit               ? rewrite->fit(repair)
                    : rewrite->predict(repair) ? FIT_SURE
                                               : FIT_NONE;
-    /* A heuristic's "no" is often just an answer, and its call must decide as it did. */
+    /* An empty heuristic result is often normal, and the matmul must make the same decision. */
     bool needs_reason = repair->call->role == ROLE_PROBE || has_placeholder(repair->call);
     return fit == FIT_MAYBE && needs_reason ? FIT_NONE : fit;
 }
@@ -151,7 +150,7 @@ static bool was_refused_as_predicted(struct repair *repair, const struct rewrite
            rewrite->predict(repair) == STATUS_INVALID;
 }
 
-/* Leaves the one that worked or wrote, or else the first that was tried. */
+/* `outcome` gets the rewrite that succeeded or wrote output, or else the first one tried. */
 static void try_each(struct repair *repair, bool can_retry, struct fix *outcome)
 {
     FOR_EACH_REWRITE (rewrite, library_of(repair->call->function)) {
@@ -184,7 +183,7 @@ void attempt_repair(struct attempt *attempt)
     if (!open_repair(&repair))
         return;
     if (!judge(&repair)) {
-        /* A bad pointer makes a call illegal, and is no part of its signature. */
+        /* Pointers are not in the key, so a call with a bad one must not be cached. */
         if (repair.valid)
             preflight_cache_add(signature);
         return;
@@ -196,12 +195,12 @@ void attempt_repair(struct attempt *attempt)
     try_each(&repair, can_retry, fix);
     fix->status_avoided = status;
     attempt->tried = *fix->error || fix->done;
-    /* Forwarded, a call would get a short workspace or our token, or spoil its inputs and fail. */
+    /* If forwarded, it would get a short workspace or the placeholder, or clobber its inputs. */
     bool withheld = !attempt->returned && attempt->tried && !fix->done;
     bool promised = withheld && (repair_was_promised(&repair) || has_placeholder(call));
     attempt->settled =
         fix->done || fix->wrote || promised || (withheld && repair.failure == STATUS_INTERNAL);
-    /* Where the arguments are at fault, the program should hear so. */
+    /* If the arguments were refused, return an invalid-value status, not out-of-memory. */
     fix->promised = promised && !fix->refused;
     if (promised)
         status = status_of_class(library, fix->refused ? STATUS_INVALID : STATUS_NO_MEMORY);
@@ -215,7 +214,7 @@ bool attempt_suggest(const struct call *call, struct suggestion *suggestion)
     struct repair repair = {.call = (struct call *)call, .allowed = all.text};
     if (!has_rewrites(call->function) || !open_repair(&repair) || !judge(&repair))
         return false;
-    /* What is foreseen is never forwarded, so it cannot have launched anything. */
+    /* A call that is predicted to fail is never forwarded, so it cannot have launched anything. */
     bool can_retry = !call->status || launched_nothing(call);
     struct call unsent = *call;
     struct repair before = repair;

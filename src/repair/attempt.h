@@ -1,4 +1,4 @@
-/* The way into the rewrite layer. All but `attempt_is_due` run aside, with capture relaxed. */
+/* Entry points of the repair layer. Run all but `attempt_is_due` under run_with_driver. */
 #pragma once
 
 #include "api/fix.h"
@@ -14,7 +14,7 @@ struct attempt {
     bool returned; /* the call has been made */
 
     struct fix fix;
-    bool tried;   /* the call was doomed, and no later attempt should follow */
+    bool tried;   /* a rewrite was tried, so do not try again after the call */
     bool settled; /* `call->status` is now what the program gets */
 };
 
@@ -25,8 +25,8 @@ bool attempt_is_due(const struct call *call, bool returned);
 
 void attempt_repair(struct attempt *attempt);
 
-/* Loads the helper kernels into the current context. That waits for the whole GPU, which a repair
- * must not do, and so is done when the program makes a handle. */
+/* Loads the helper kernels into the current context. Loading synchronizes the device, which a
+ * repair must not do, so cuwhy does it when the program creates a handle. */
 void attempt_prepare(void);
 
 struct suggestion {

@@ -108,7 +108,7 @@ static struct geometry geometry_for(int64_t x, int64_t x_limit, int64_t y, int64
     at.grid[0] = parts_of(x, at.block[0]);
     at.grid[1] = parts_of(y, at.block[1]);
     at.grid[2] = least(parts_of(z, at.block[2]), GRID_LIMIT);
-    /* A thread's set-up costs more than a round along y, so it makes several. */
+    /* A thread's set-up costs more than one iteration along y, so give each thread several. */
     int64_t blocks = product(product(at.grid[0], at.grid[1]), at.grid[2]);
     int64_t rounds = least(parts_of(blocks, BLOCKS_TO_FILL_A_GPU), ROUNDS);
     at.grid[1] = least(parts_of(at.grid[1], rounds), GRID_LIMIT);
@@ -135,7 +135,7 @@ static bool is_widening(int from, int to)
            (to == CUDA_R_32F || to == CUDA_R_16F || to == CUDA_R_16BF);
 }
 
-/* False where the move is not of the kind that the faster kernel takes. */
+/* False if the faster kernel does not support this copy. */
 static bool copy_as_lines(struct repair *repair, const struct matrix_copy *copy,
                           struct copy_parameters p)
 {

@@ -13,8 +13,8 @@ struct matrix_copy {
     int64_t rows, columns, members;
     int64_t from_rows, from_columns; /* the source's part of that */
     enum region region;              /* likewise */
-    bool keep;                       /* what has no source stays; else it becomes 0 */
-    struct element fill;             /* for a move with no source at all */
+    bool keep;                       /* leave elements outside the source; else zero them */
+    struct element fill;             /* for a copy with no source */
     const void *factor;              /* a float on the device */
 };
 
@@ -36,7 +36,7 @@ void write_pointer_array(struct repair *repair, uintptr_t list, struct matrix ba
 void merge_info(struct repair *repair, const void *info, const void *earlier, int64_t weight,
                 int64_t offset);
 
-/* For a routine whose `info` only ever names an illegal argument. */
+/* For a routine whose `info` only ever reports an invalid argument. */
 void clear_info(struct repair *repair);
 
 /* Loads the kernels now, for a rewrite that first needs them after it has begun to write. */

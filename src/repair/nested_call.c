@@ -27,7 +27,7 @@ bool launched_nothing(const struct call *call)
                                is_refusal(classify_status(call->function->library, call->status))));
 }
 
-/* Returns whether it failed without a trace. */
+/* Returns whether it failed without starting any GPU work. */
 static bool run_nested(const struct repair *repair, struct call *call)
 {
     struct thread *thread = this_thread;
@@ -46,7 +46,7 @@ static bool run_nested(const struct repair *repair, struct call *call)
     return traceless;
 }
 
-/* Why the call must not be made, or NULL. */
+/* The known bug that this call would hit, or NULL. */
 static const struct bug *bug_in_the_way(const struct repair *repair, const struct call *call)
 {
     struct problem problem;

@@ -1,18 +1,18 @@
-/* The library calls that stand in for the program's. They run as calls nested in it: --inject
- * applies to them, and what they launch is counted. */
+/* The library calls that replace the program's. They run as calls nested in it: --inject applies to
+ * them, and their launches are counted. */
 #pragma once
 
 #include "repair/repair.h"
 
-/* Of a function beside the repaired one, with the arguments that they have in common. */
+/* Starts a call of another function of the same library, inheriting the common arguments. */
 void nested_call_begin(const struct repair *repair, struct request *request, const char *name);
-/* Of the repaired function itself. */
+/* Starts a call of the repaired function itself. */
 void nested_call_begin_same(const struct repair *repair, struct request *request);
 
-/* Its failure is an obstacle, and so is a known bug. */
+/* Fails the repair if the call fails, or if it would hit a known bug. */
 bool nested_call_run(struct repair *repair, struct request *request);
 
-/* Its failure is only an answer. */
+/* Runs a call whose failure does not fail the repair. */
 void nested_call_query(const struct repair *repair, struct request *request);
 
 /* Whether the call that has just failed on this thread is known to have started no work. */

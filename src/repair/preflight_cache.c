@@ -9,7 +9,7 @@ enum { SLOTS = 4096 };
 
 static _Atomic uint64_t seen[SLOTS];
 
-/* Part of every signature, so that one worked out before a change is never found after it. */
+/* Part of every key, so that incrementing it invalidates all entries. */
 static _Atomic uint64_t epoch = 1;
 
 uint64_t preflight_key(const struct call *call)

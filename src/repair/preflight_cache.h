@@ -1,4 +1,4 @@
-/* Calls for which no failure was foreseen, so that the next one like them is not decoded again. */
+/* Caches the calls for which no failure was predicted, so that repeats are not decoded again. */
 #pragma once
 
 #include "api/call.h"
@@ -9,5 +9,5 @@ uint64_t preflight_key(const struct call *call);
 bool preflight_cache_has(uint64_t signature);
 void preflight_cache_add(uint64_t signature);
 
-/* After learning something that changes what is foreseen. */
+/* Call after any change that affects predictions. */
 void preflight_cache_clear(void);

@@ -24,8 +24,8 @@ bool repair_was_promised(struct repair *repair)
     return library->was_promised && library->was_promised(repair);
 }
 
-/* Asking costs nothing where the answer is a refusal. Any other failure may come after the inputs
- * are spoilt, so only a later release, which may have lifted the limit, is put to that test. */
+/* Trying a call is safe if it would only be refused. Other failures may clobber the inputs, so
+ * cuwhy risks them only on a later release, which may have lifted the limit. */
 enum status_class by_measured_limit(struct repair *repair, enum status_class failure)
 {
     if (repair->call->status)

@@ -1,5 +1,5 @@
-/* One call under repair, and what a rewrite is. A step that fails leaves an obstacle, after which
- * every other step does nothing, so a rewrite reads as the straight run of its steps. */
+/* The state of one call under repair. A step that fails records an error, after which all other
+ * steps do nothing, so a rewrite need not check each step. */
 #pragma once
 
 #include "api/fix.h"
@@ -17,10 +17,10 @@
 struct repair {
     struct call *call;
     struct problem problem;
-    enum status_class failure; /* of the status that the call returned, or is foreseen to */
+    enum status_class failure; /* of the status returned or predicted */
     bool valid;
     const char *allowed;           /* the names of the rewrites that may be used */
-    struct injections *injections; /* NULL where the repair is only being offered */
+    struct injections *injections; /* NULL where the repair is only being suggested */
 
     struct context_resources *resources;
     void *stream;
@@ -39,8 +39,8 @@ struct repair {
 
 bool repair_was_promised(struct repair *repair);
 
-/* For `predict`, of a call that is past a limit which was measured on one release: `verdict`, or
- * STATUS_OTHER where this release must first be given the call. */
+/* For `predict`, when a call exceeds a limit that was measured on one release. Returns `failure`,
+ * or STATUS_OTHER if the call must first be tried on the loaded release. */
 enum status_class by_measured_limit(struct repair *repair, enum status_class failure);
 
 static inline bool repair_has_failed(const struct repair *repair)
@@ -71,21 +71,21 @@ static inline void *repair_info(const struct repair *repair)
     return call_pointer(repair->call, "info devInfo d_info");
 }
 
-/* Adds to the account of what was done. */
+/* Appends to the message that describes the repair. */
 void repair_say(struct repair *repair, const char *format, ...) PRINTF(2, 3);
 
-/* Leaves an obstacle, unless there is one. Returns false. */
+/* Records an error, unless one is already recorded. Returns false. */
 bool repair_fail(struct repair *repair, const char *format, ...) PRINTF(2, 3);
 
-/* Fails under capture, for a rewrite that a graph cannot hold. */
+/* Fails under capture, for a rewrite that cannot be recorded in a graph. */
 bool repair_needs_live_stream(struct repair *repair);
 
-/* Fails where nothing can be kept in the context. False also after any earlier obstacle. */
+/* Fails if per-context resources are unavailable. Also false after any earlier error. */
 bool repair_needs_resources(struct repair *repair);
 
-/* Whether the driver's answer is success. Anything else is an obstacle. */
+/* Returns whether `result` is success, and otherwise records an error. */
 bool repair_check(struct repair *repair, const char *what, CUresult result);
 
-/* Gives back what an attempt held, in stream order, and forgets it, so that another can follow.
- * Only where it wrote nothing. */
+/* Releases an attempt's scratch in stream order and resets its state, so that another can follow.
+ * Valid only if it wrote no output. */
 void repair_start_over(struct repair *repair);

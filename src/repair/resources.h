@@ -8,9 +8,9 @@
 
 enum helper { HELPER_COPY, HELPER_LINES, HELPER_LIST, HELPER_MERGE_INFO, HELPER_COUNT };
 
-/* The right to hold scratch. Whoever takes it next waits, on the GPU, for its last user. */
+/* A lease on scratch. The next user's stream waits for the previous user's event. */
 struct scratch_slot {
-    struct lock lock; /* held while a repair gives its stream the work */
+    struct lock lock; /* held while a repair enqueues its work */
     CUevent last_use;
     atomic_uintptr_t stream; /* of the last user */
 };
@@ -20,7 +20,7 @@ enum { SCRATCH_SLOTS = 37 };
 struct context_resources {
     unsigned long long context; /* its id, which no later context has */
     struct device device;
-    bool has_id; /* before CUDA 12 a reset cannot be told, so nothing can be kept */
+    bool has_id; /* before CUDA 12 a reset is undetectable, so nothing is kept */
     bool has_pools;
 
     struct lock lock;
@@ -29,7 +29,7 @@ struct context_resources {
     void *blas;
 
     struct scratch_slot slots[SCRATCH_SLOTS];
-    atomic_uint slots_awaited; /* spreads the waits over the slots */
+    atomic_uint slots_awaited; /* picks a slot round-robin when all are busy */
     struct lock blocks_lock;
     struct scratch_block *blocks;
 

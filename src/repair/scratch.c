@@ -6,8 +6,8 @@
 
 enum { ALIGNMENT = 256, POOL_BUDGET = 1 << 30, BLOCK_BUDGET = 64 << 20, MOST_GPUS = 64 };
 
-/* Streams run side by side, and each would hold its own scratch. Slots bound that: one takes a
- * whole budget, or a solver's larger workspace, and the others add up to a second budget. */
+/* Concurrent streams would each hold their own scratch. Slots bound the total: one takes a whole
+ * budget, or a solver's larger workspace, and the others add up to a second budget. */
 static const struct size_class {
     int64_t share; /* of the budget, that each slot takes */
     unsigned first, count;
@@ -35,8 +35,8 @@ int64_t scratch_budget(const struct repair *repair)
                             : budget_for_streams(repair->resources);
 }
 
-/* The default pool gives its memory back at every wait, and mapping it again costs more than most
- * products. The driver empties ours when the program's own allocation needs the room. */
+/* The default pool releases its memory at every synchronization, and remapping costs more than most
+ * products. The driver trims cuwhy's pool when the program's own allocation needs room. */
 static CUresult find_pool(const struct context_resources *resources, CUmemoryPool *pool)
 {
     static struct lock lock;

@@ -1,4 +1,5 @@
-/* Device memory for one attempt, ordered on the caller's stream. */
+/* Device memory for one repair attempt. cuMemFree synchronizes the device, so scratch comes from a
+ * stream-ordered pool. Under capture it cannot: see scratch_blocks.h. */
 #pragma once
 
 #include "repair/repair.h"
@@ -11,12 +12,12 @@ struct portion {
 /* The most that a repair takes for work which it can do in panels. */
 int64_t scratch_budget(const struct repair *repair);
 
-/* All that the attempt needs, at once, so that it cannot run short after it has begun to write. */
+/* Allocates everything at once, so that an attempt cannot run out after it starts writing. */
 bool scratch_take(struct repair *repair, const struct portion *portions, size_t count);
 void scratch_release(struct repair *repair);
 
-/* Gives back what is kept between repairs, where the program is about to wait for the whole GPU,
- * or has ended a context. */
+/* Frees the memory cached between repairs, when the program is about to synchronize the device or
+ * has destroyed a context. */
 void scratch_before_context_sync(void);
 void scratch_after_context_end(void);
 

@@ -193,7 +193,7 @@ CUresult block_for_streams(struct repair *repair, int64_t bytes, int64_t budget,
     return result;
 }
 
-/* One at a time, so that no lock is held while cuMemFree waits. */
+/* Returns one block at a time, so that no lock is held while cuMemFree synchronizes. */
 static CUdeviceptr take_unused(struct context_resources *resources, struct scratch_slot *slot,
                                int64_t budget)
 {

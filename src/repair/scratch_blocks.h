@@ -4,8 +4,8 @@
  * nested or instantiated twice, and may run out of memory when it is launched. So the graph gets a
  * block for as long as it or any copy of it lives. A GPU that has no pools keeps one block.
  *
- * cuMemFree waits for the whole GPU. So a block that is no longer needed is kept for another use,
- * and freed only where the program is about to wait likewise. */
+ * cuMemFree synchronizes the device. So a block that is no longer needed is kept for another use,
+ * and freed only where the program is about to synchronize too. */
 #pragma once
 
 #include "repair/repair.h"

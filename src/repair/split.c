@@ -17,7 +17,7 @@ static bool is_independent(const struct problem *problem, enum axis axis)
     bool has_output = false;
     FOR_EACH_OPERAND (operand, problem) {
         int count = spans(&operand->rows, axis) + spans(&operand->columns, axis);
-        /* A vector with a negative step starts at its far end. */
+        /* A vector with a negative increment starts at its last element. */
         if (count > 1 || (operand->output && !count) ||
             (count && (operand->pointer_array || operand->step < 0)))
             return false;

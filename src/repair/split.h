@@ -1,10 +1,10 @@
-/* tile, for routines other than a product: the same call on parts of its batch, or of a size along
- * which its results do not depend on each other. Each library has its own rewrite. */
+/* tile, for routines other than a product: repeats the call on parts of its batch, or of a
+ * dimension along which the results are independent. Each library has its own rewrite. */
 #pragma once
 
 #include "repair/tiling.h"
 
-/* Uncut, but for sizes that are known to fail. False where the call cannot be cut. */
+/* One piece, unless a size is known to fail. False if the call cannot be split. */
 bool split_plan(const struct repair *repair, struct tiling *tiling);
 
 /* One piece for each member of the batch. */

@@ -89,7 +89,7 @@ struct search {
     struct fix first_failure;
 };
 
-/* Returns whether the search is over: it worked, or it cannot be taken back. */
+/* Returns whether the search is over: the tiling worked, or output has been written. */
 static bool attempt(struct search *search, const struct tiling *tiling)
 {
     struct repair *repair = search->repair;
@@ -114,7 +114,7 @@ static bool attempt_remembered(struct search *search, struct tiling tiling)
             tiling.piece[axis] =
                 least(tiling.piece[axis], most(lesson.worked.piece[axis], tiling.finest[axis]));
     bool over = attempt(search, &tiling);
-    /* A shortage of memory passes. */
+    /* Running out of memory is transient, so it does not predict a failure. */
     if (over && !lesson.failure && search->repair->failure != STATUS_NO_MEMORY) {
         lesson.failure = search->repair->failure;
         registry_put(&lessons, kind_of_call(search->repair), &lesson);

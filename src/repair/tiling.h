@@ -47,8 +47,8 @@ typedef void tiled_work(struct repair *repair, const struct tiling *tiling, cons
 void tiling_search(struct repair *repair, struct tiling tiling, tiled_work *work,
                    const void *context);
 
-/* How calls like this one have failed, that were no larger along any axis. Else STATUS_OTHER. */
+/* The cached failure of similar calls that were no larger on any axis, or STATUS_OTHER. */
 enum status_class tiling_recall(const struct repair *repair, const struct tiling *tiling);
 
-/* Whether it failed so, and has an operand whose indices may overflow an int. */
+/* Whether tiling may help, and an operand's indices may overflow an int. */
 bool is_past_32_bits(const struct repair *repair);

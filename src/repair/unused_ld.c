@@ -16,7 +16,7 @@ static bool has_unused_ld(const struct repair *repair)
     return false;
 }
 
-/* These are known to check, and would print a complaint or launch a kernel to report it. */
+/* These routines check it, and would print an error or launch a kernel to report it. */
 enum status_class unused_ld_predict(struct repair *repair)
 {
     const struct problem *problem = &repair->problem;

@@ -25,7 +25,7 @@ bool operand_ld_is_short_but_unused(const struct operand *operand)
     return ld_is_short(operand) && operand->step >= 0 && (lines == 1 || is_empty(operand));
 }
 
-/* What a graph allocates is no memory yet, while that graph is captured. */
+/* During capture, the driver does not yet know the addresses of the graph's allocations. */
 bool gpu_can_reach(const struct repair *repair, const void *address)
 {
     enum memory_kind kind = memory_at(address).kind;
@@ -33,7 +33,7 @@ bool gpu_can_reach(const struct repair *repair, const void *address)
                                : address && (kind != MEMORY_NOTHING || capture_is_under_way());
 }
 
-/* Mappings that lie end to end are several allocations, so only an end in no man's land counts. */
+/* Adjacent mappings are separate allocations, so report only an end in unmapped memory. */
 static bool runs_off_its_memory(const char *address, int64_t bytes)
 {
     struct memory memory = memory_at(address);
@@ -48,14 +48,14 @@ static bool gpu_can_reach_span(const struct repair *repair, const void *address,
     return gpu_can_reach(repair, address) && !runs_off_its_memory(address, bytes);
 }
 
-/* The original call touched nothing. A repair that faulted would kill the context. */
+/* The refused call accessed no memory, but a repair that faulted would leave a sticky error. */
 bool gpu_can_reach_operand(const struct repair *repair, const struct operand *operand)
 {
     int64_t batch = repair->problem.batch;
     const char *lowest = operand->address;
     if (!operand->has_address || is_empty(operand) || !batch)
         return true;
-    /* Members cannot be found without a wait, but none is larger than the GPU's memory. */
+    /* Reading the array needs a synchronization, so only check that a member fits on the GPU. */
     if (operand->pointer_array)
         return (uint64_t)operand_bytes(operand) <= repair->resources->device.total_bytes &&
                gpu_can_reach_span(repair, operand->address, product(batch, sizeof(void *)));
@@ -71,7 +71,7 @@ static bool host_can_read(const void *address)
     return kind != MEMORY_NOTHING && kind != MEMORY_DEVICE;
 }
 
-/* The test dirties the page, which a repair that is only offered must not do. */
+/* The write test dirties the page, so skip it when the repair is only being suggested. */
 bool host_can_write(const struct repair *repair, void *address, int64_t bytes)
 {
     if ((uintptr_t)address % (uint64_t)least(bytes, sizeof(int64_t)) || !host_can_read(address) ||
@@ -81,7 +81,7 @@ bool host_can_write(const struct repair *repair, void *address, int64_t bytes)
            is_writable(address, (size_t)bytes);
 }
 
-/* The bytes of an answer that goes to the host, or 0 where the parameter is none. */
+/* The size of a result that is written to the host, or 0 for any other parameter. */
 static int64_t host_answer_bytes(const struct repair *repair, const struct parameter *parameter)
 {
     const struct call *call = repair->call;
@@ -95,7 +95,7 @@ static int64_t host_answer_bytes(const struct repair *repair, const struct param
     return parameter->type.kind == KIND_I32 ? sizeof(int32_t) : sizeof(int64_t);
 }
 
-/* Those that are no operand. The library may have refused the call without looking at them. */
+/* Checks a pointer that is not an operand, which the library may not have checked. */
 static bool other_pointer_is_sound(const struct repair *repair, const struct parameter *parameter)
 {
     const struct call *call = repair->call;
@@ -115,7 +115,7 @@ static bool other_pointer_is_sound(const struct repair *repair, const struct par
         return handle_in_device_mode(call)
                    ? gpu_can_reach(repair, address)
                    : host_can_read_scalar(call, &repair->problem, parameter);
-    /* Its size is not held against it: some programs give lwork in bytes. */
+    /* The size is not checked, because some programs give lwork in bytes. */
     if (matches_any("workspace " WORKSPACE_NAMES, name))
         return !workspace_bytes_given(call) || gpu_can_reach(repair, address);
     /* Some of cuBLAS's batched routines return `info` to the host. */

@@ -12,7 +12,7 @@ void capture_note_begin(void)
 
 void capture_note_end(void)
 {
-    /* An end without a beginning must not hide the next capture. */
+    /* An unmatched end must not make the count negative, which would hide the next capture. */
     int count = captures_under_way;
     while (count > 0 && !atomic_compare_exchange_weak(&captures_under_way, &count, count - 1))
         continue;

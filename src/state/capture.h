@@ -1,4 +1,5 @@
-/* Stream capture, under which a call is only recorded, and runs when its graph is launched. */
+/* Under stream capture, calls are recorded into a graph and do not run. Synchronizing or querying a
+ * capturing stream invalidates the capture, so cuwhy checks here before it does either. */
 #pragma once
 
 #include <stdatomic.h>
@@ -14,6 +15,6 @@ static inline bool capture_is_under_way(void)
     return captures_under_way > 0;
 }
 
-/* Also true where the stream cannot be used at all, because of another's capture or a fault. */
+/* True under capture, and if another stream's capture or a fault makes the stream unusable. */
 bool stream_is_off_limits(void *stream);
 bool stream_is_capturing(void *stream);

@@ -17,7 +17,7 @@ struct device {
     bool reaches_host_memory; /* ordinary memory, through HMM or ATS */
     int driver_version;       /* 13000 for CUDA 13.0; 0 where no driver is loaded */
     bool driver_ready;        /* initialised, with a GPU */
-    CUresult context_status;  /* what a harmless question gets: a sticky error shows here */
+    CUresult context_status;  /* from a query, which returns any sticky error */
 };
 
 /* The calling thread's GPU. Creates no context, and does not initialise the driver. */

@@ -101,14 +101,14 @@ struct facts {
     struct occupancy occupancy; /* of a cooperative grid that was too large */
 
     /* Of a call that returned success. */
-    bool before_call;               /* not yet, that is */
+    bool before_call;               /* the call is yet to be made (--check) */
     struct device_code device_code; /* of an object that has just taken a context, or lacks code */
     struct info info;
     struct bad_pointer bad_pointer;
     struct bad_value bad_input, bad_output;
 };
 
-/* What to call it in a sentence: the kernel, or else the function. */
+/* The name to use in a message: the kernel's, or else the function's. */
 static inline const char *facts_subject(const struct facts *facts)
 {
     return facts->call->role == ROLE_LAUNCH ? facts->kernel.name : call_name(facts->call);

@@ -14,7 +14,7 @@ struct job {
     action *work;
     void *argument;
 
-    /* What is put back afterwards. */
+    /* Restored afterwards. */
     enum scope scope;
     int cancel_state;
     CUstreamCaptureMode capture_mode;

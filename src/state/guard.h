@@ -5,9 +5,10 @@
 #include "state/thread.h"
 
 enum guard_flags {
-    /* It asks the driver, which must not break a capture on any thread. */
+    /* The work calls the driver. In the default capture mode, a call such as cuMemAlloc would
+     * invalidate a capture, even another thread's, so this thread's mode is relaxed meanwhile. */
     ASKS_DRIVER = 1,
-    /* It needs less stack than the library call beside it, and so stays on the caller's. */
+    /* The work needs less stack than the library call, so it stays on the caller's stack. */
     ON_CALLERS_STACK = 2,
     /* The program may be aborting, with any lock of its own held. */
     AT_PROCESS_END = 4,

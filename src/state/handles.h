@@ -26,7 +26,7 @@ void *call_handle(const struct call *call);
 
 struct handle_state handle_state_of(const struct call *call);
 
-/* Whether the driver has said that a stream, kernel or other handle of this call is not one. */
+/* Whether the driver rejected a stream, kernel or other handle of this call as invalid. */
 bool handle_was_refused(const struct call *call);
 
 /* The stream that a call's work goes to. False where that cannot be told. */

@@ -8,7 +8,7 @@
 
 struct kernel {
     char symbol[KERNEL_SYMBOL_BYTES];
-    char name[160]; /* short, for sentences */
+    char name[160]; /* shortened, for messages */
     bool measured;  /* the rest is known */
     void *function; /* in the current context */
     int max_threads, registers, static_shared, max_dynamic_shared;
@@ -17,8 +17,8 @@ struct kernel {
     int blocks_per_sm;   /* with the launch's block and shared memory, or -1 */
 };
 
-/* The driver follows a kernel's handle without checking it. So the functions below take only one
- * that passes this test, or that the driver has just accepted. */
+/* The driver dereferences a kernel handle without checking it. So the functions below take only a
+ * handle that passes this test, or that the driver has just accepted. */
 bool kernel_is_genuine(const void *handle);
 
 /* `handle` is a CUfunction or a CUkernel. NULL where the driver does not know it. */

@@ -10,10 +10,10 @@ struct earlier_failure {
 };
 
 void last_failure_note(const struct earlier_failure *failure);
-/* Empty once the program has run on for long. */
+/* Empty once the program has made many calls since. */
 struct earlier_failure last_failure_get(void);
 
-/* An allocator that gets as much at its next try has dealt with the failure. */
+/* If an allocator retries and gets as much memory, it has handled the failure. */
 void last_failure_note_allocation(uint64_t bytes);
 
 void last_failure_clear(void);

@@ -24,11 +24,11 @@ struct memory {
 
 struct memory memory_at(const void *address);
 
-/* Grows `memory` towards `end` over what the program itself has laid end to end: mappings of the
- * virtual memory API, or pinned pieces of one buffer. Neighbours from cudaMalloc are not that. */
+/* Extends `memory` towards `end` over ranges that the program made contiguous: cuMemMap mappings,
+ * or pinned pieces of one buffer. Adjacent cudaMalloc blocks do not count. */
 void memory_extend(struct memory *memory, uint64_t end);
 
-/* Copies from the device in stream order, and waits. For --check only. */
+/* Copies from the device in stream order, and synchronizes. For --check only. */
 bool memory_fetch(void *to, const void *from, size_t size, void *stream);
 
 /* The address of one member of a batch, for which an array of pointers must be fetched. */

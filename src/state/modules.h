@@ -1,4 +1,4 @@
-/* Where the program's device code came from, kept for the day it turns out not to run. */
+/* Records where device code was loaded from, to name the file if the code cannot run. */
 #pragma once
 
 #include "api/call.h"

@@ -16,7 +16,7 @@ static int scalar_type(const struct problem *problem, const struct parameter *sc
                                   : TYPE_UNKNOWN;
 }
 
-/* Also true where it cannot be read: an operand is then given the benefit of the doubt. */
+/* Also true if it cannot be read, so that an operand is not blamed wrongly. */
 static bool may_be_zero(const struct call *call, const struct problem *problem, const char *names,
                         void *const *stream)
 {

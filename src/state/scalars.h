@@ -2,11 +2,10 @@
 
 #include "api/problem.h"
 
-/* Marks the operands that a zero alpha or beta keeps the call from reading. May wait on `stream`.
- */
+/* Marks the operands that are not read because alpha or beta is 0. May synchronize `stream`. */
 void problem_apply_scalars(const struct call *call, struct problem *problem, void *stream);
 
-/* The same without a wait, for which a scalar on the device has to count as zero. */
+/* The same without synchronizing, so a scalar on the device has to count as zero. */
 void problem_apply_host_scalars(const struct call *call, struct problem *problem);
 
 /* "zero", "one" or "other". NULL where it is not on the host, or its type cannot be told. */

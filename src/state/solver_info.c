@@ -10,7 +10,7 @@
 
 enum { POOL_INTS = 1 << 18, REQUEST_LIMIT = 128 };
 
-/* No routine reports this, so a copy has landed when it is gone. That needs no event to poll. */
+/* No routine writes this value, so a copy is complete once it changes. No event is needed. */
 enum { NOT_LANDED = INT32_MIN + 0x5a5a };
 
 struct request {
@@ -85,7 +85,7 @@ static void start_copy(const struct call *call, const void *on_device, int64_t c
 
 void infos_request(const struct call *call, const void *on_device, int64_t count, void *stream)
 {
-    /* A copy to memory that is not pinned would wait, as it would after cudaDeviceReset. */
+    /* A copy to pageable memory would synchronize, and cudaDeviceReset unpins the pool. */
     if (count < 1 || memory_at(on_device).kind < MEMORY_MANAGED || stream_is_off_limits(stream))
         return;
     lock_take(&lock);
@@ -135,7 +135,7 @@ bool infos_next_bad(struct solver_call *bad)
 
 void infos_after_fork(void)
 {
-    /* The driver keeps pinned pages from a child. */
+    /* A child of fork does not inherit pinned pages. */
     pool = NULL;
     for (unsigned i = 0; i < high_water; i++)
         requests[i].count = 0;

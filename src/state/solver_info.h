@@ -1,5 +1,5 @@
-/* A solver returns success and leaves its verdict, `info`, on the device. It is copied, in stream
- * order, into pinned memory of ours, and looked at whenever the program passes by again. */
+/* A solver returns success and reports numerical failure in `info`, on the device. cuwhy copies it
+ * in stream order to pinned memory, and polls that during the program's later calls. */
 #pragma once
 
 #include "api/call.h"
@@ -19,16 +19,16 @@ struct solver_call {
     struct info info;
 };
 
-/* When a handle is made: pinning memory is then no surprise. */
+/* Call when a handle is created, where the program already expects slow allocations. */
 void infos_prepare(void);
 
-/* Never waits. Does nothing under capture, or where too many copies are still on their way. */
+/* Never synchronizes. Does nothing under capture, or if too many copies are in flight. */
 void infos_request(const struct call *call, const void *on_device, int64_t count, void *stream);
 
 bool infos_pending(void);
 
-/* Takes the copies that have landed, up to one that is not 0. False where there is none.
- * With NULL, that one is left for the next call. */
+/* Consumes completed copies, up to the first that is not 0. False if there is none. With NULL, that
+ * one is left for the next call. */
 bool infos_next_bad(struct solver_call *bad);
 
 void infos_after_fork(void);

@@ -61,7 +61,7 @@ struct thread {
 
 extern THREAD_LOCAL struct thread *this_thread;
 
-/* Whether a library has been seen to call the driver. One that binds past us never is. */
+/* Whether cuwhy has seen a library call the driver. Some bindings bypass cuwhy. */
 extern atomic_bool inner_calls_are_seen;
 
 static inline void note_inner_call(const struct thread *thread, const struct function *function)

@@ -3,7 +3,7 @@
 #include "libs/blas/lt.h"
 #include "repair/nested_call.h"
 
-/* Not ready where a result changes its width, as an index does. */
+/* Fails if the _64 form has a wider result, as the routines that return an index do. */
 static bool begin_blas(const struct repair *repair, struct request *request)
 {
     nested_call_begin(repair, request, phrase("%s_64", call_name(repair->call)).text);

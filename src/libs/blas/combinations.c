@@ -25,7 +25,7 @@ enum { E4 = TYPE_E4M3, E5 = TYPE_E5M2 };
         FP8(a, b, BF16, E4)
 #define FP8_MIXED(a, b) FP8_WIDE(a, b), FP8(a, b, F16, E5), FP8(a, b, BF16, E5)
 
-/* As measured on cuBLAS 13.1. Of two that are as near, the first is advised. */
+/* Measured on cuBLAS 13.1. Of two equally near combinations, the first is advised. */
 static const struct {
     struct combination types;
     unsigned forms;

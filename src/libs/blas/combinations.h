@@ -21,5 +21,5 @@ int scale_type_expected(const struct problem *matmul);
 int first_gpu_for_compute(int compute);
 int first_gpu_for_type(int type);
 
-/* Whether a product has only types that the table could speak of. A later release has others. */
+/* Whether the table covers all of a product's types. Later releases add others. */
 bool types_are_known(const struct problem *problem);

@@ -31,7 +31,7 @@ static bool read_host_scalars(struct product *product)
     product->reads_c = beta[0] != 0 || beta[1] != 0;
     double real = __builtin_fabs(alpha[0]), imaginary = __builtin_fabs(alpha[1]);
     product->alpha_size = imaginary > real ? imaginary : real;
-    /* A and B may then be anything. */
+    /* With alpha = 0, A and B are not read and may be invalid. */
     if (product->alpha_size == 0)
         product->size[AXIS_K] = 0;
     return true;
@@ -96,7 +96,7 @@ bool product_names_algorithm(const struct call *call)
     return algorithm != CUBLAS_GEMM_DEFAULT && algorithm != CUBLAS_GEMM_DEFAULT_TENSOR_OP;
 }
 
-/* Partial sums pass through D, so nothing may be done to them on the way. */
+/* Partial sums accumulate in D, so D must have no epilogue, scale or conversion. */
 static bool can_cut_k(const struct product *product)
 {
     int type = product->operands[D].type;
@@ -111,7 +111,7 @@ struct tiling product_tiling(const struct product *product)
     struct tiling tiling = {.finest = {unit, 1, unit, 1}};
     for (int axis = 0; axis < AXES; axis++) {
         int64_t size = product->size[axis];
-        /* Each piece would overwrite the maximum of the one before. */
+        /* Each piece would overwrite the amax of the previous one. */
         bool uncut = product->extras.amax || (axis == AXIS_K && !can_cut_k(product));
         tiling.whole[axis] = size;
         tiling.piece[axis] = uncut || size < FIRST_SIZE_SEEN_TO_FAIL ? size : SAFE_SIZE;
@@ -135,7 +135,7 @@ static int pedantic(int compute)
     return compute_meant(compute_precision(compute)) + 1;
 }
 
-/* Under CUBLAS_TENSOR_OP_MATH, a product of floats may run in halves. */
+/* Under CUBLAS_TENSOR_OP_MATH, cuBLAS may run an FP32 product in FP16. */
 static bool handle_narrows_floats(const struct call *call)
 {
     enum { TENSOR_OP_MATH = 1, WITHOUT_FLAGS = 15 };

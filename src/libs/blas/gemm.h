@@ -26,7 +26,7 @@ struct product {
     int compute, scale_type;
     const void *alpha, *beta;
     bool scalars_on_device;
-    bool lt, only_asks; /* the latter for cuBLASLt's heuristic, which has no pointers */
+    bool lt, only_asks; /* the latter for a heuristic query, which has no pointers */
     struct extras extras;
     uintptr_t workspace; /* for cuBLASLt: the program's, or scratch */
     int64_t workspace_bytes;
@@ -35,18 +35,18 @@ struct product {
 /* False for any other call, and for a product with a feature that repairs would lose. */
 bool product_decode(const struct repair *repair, struct product *product);
 
-/* How the account of its repair begins. */
+/* The first words of the repair's message. */
 static inline const char *product_verb(const struct product *product)
 {
     return product->only_asks ? "answered with a token, for a product that will run" : "ran";
 }
 
-/* A program that does is trying them in turn, and expects refusals. */
+/* A program that names an algorithm is usually autotuning, and expects some to be refused. */
 bool product_names_algorithm(const struct call *call);
 
-/* Uncut, but for sizes that the library is known to fail on. */
+/* One piece, unless a size is one that the library is known to fail on. */
 struct tiling product_tiling(const struct product *product);
 
-/* Through the function that the program called, or its Ex form where the types have changed. Where
- * cuBLAS might choose an algorithm with a known bug, through cuBLASLt. */
+/* Runs the piece with the function that the program called, or its Ex form if the types have
+ * changed. Uses cuBLASLt where cuBLAS might choose an algorithm with a known bug. */
 void product_run(struct repair *repair, const struct product *given, const struct product *piece);

@@ -1,5 +1,5 @@
-/* tile, for matinvBatched past its limit. Its pointers are on the device, where a loop of
- * plain calls could read them only by waiting, so other batched routines stand in. */
+/* tile, for matinvBatched past its size limit. Its pointers are on the device, so a loop of
+ * unbatched calls would need a synchronization. Other batched routines are used instead. */
 #include "api/limits.h"
 #include "libs/blas/blas.h"
 #include "repair/copy.h"

@@ -7,7 +7,7 @@ enum { TRIALS = 2, ROOM = 512 };
 static const struct {
     cublasLtMatrixLayoutAttribute_t attribute;
     size_t size;
-    int64_t trials[TRIALS]; /* no two alike, so that a place that holds both is no accident */
+    int64_t trials[TRIALS]; /* all distinct, so that an offset cannot match by chance */
 } fields[LAYOUT_FIELDS] = {
     [LAYOUT_ROWS] = {CUBLASLT_MATRIX_LAYOUT_ROWS, 8, {0x112233, 0x1122334455}},
     [LAYOUT_COLUMNS] = {CUBLASLT_MATRIX_LAYOUT_COLS, 8, {0x223344, 0x2233445566}},

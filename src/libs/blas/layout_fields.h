@@ -14,11 +14,11 @@ enum layout_field {
     LAYOUT_FIELDS
 };
 
-/* The layout is opaque, but asking the library for six sizes costs more than all the rest of a
- * call. So each field's place is found by setting it in a layout of our own. */
+/* The layout is opaque, but six getter calls cost more than all of cuwhy's other work on a call. So
+ * cuwhy finds each field's offset once, by setting the field in a layout of its own. */
 struct layout_reader {
     __typeof__(cublasLtMatrixLayoutGetAttribute) *get; /* NULL where the library has none */
-    int16_t places[LAYOUT_FIELDS];                     /* -1 for a field that must be asked for */
+    int16_t places[LAYOUT_FIELDS]; /* offsets; -1 where the getter must be called */
 };
 
 /* For the cuBLASLt that holds `real`. It calls that library, which may call its own exports. */

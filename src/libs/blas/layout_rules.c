@@ -65,7 +65,7 @@ static bool misaligned(const char *needs, const char *name, const void *address,
         "copy %s to the start of an allocation, or choose its offset to keep that alignment", name);
 }
 
-/* Its leading dimension, stride and address, each a multiple of `bytes`. */
+/* Reports a leading dimension, stride or address that is not a multiple of `bytes`. */
 static bool off_grid(const char *needs, const struct problem *problem,
                      const struct operand *operand, int64_t bytes, struct finding *finding)
 {

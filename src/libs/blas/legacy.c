@@ -4,7 +4,7 @@
 #include "loader/objects.h"
 #include "util/registry.h"
 
-/* cuBLAS keeps one for each context. */
+/* cuBLAS stores one status for each context. */
 static struct registry owed = REGISTRY(int, 64);
 
 static const void *context_key(void)

@@ -1,5 +1,5 @@
-/* The legacy cuBLAS API returns no status. Each call overwrites one that cublasGetError reads and
- * clears, so having read it, cuwhy owes it to the program's next cublasGetError. */
+/* The legacy cuBLAS API returns no status. Each call stores one, which cublasGetError reads and
+ * clears. cuwhy's read clears it too, so cuwhy returns it from the next cublasGetError. */
 #pragma once
 
 #include "api/call.h"

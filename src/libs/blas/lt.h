@@ -3,7 +3,7 @@
 
 #include "libs/blas/gemm.h"
 
-/* Completes a product from its descriptors, and turns it so that D is column-major. */
+/* Completes a product from its descriptors, transposing it if needed to make D column-major. */
 bool lt_decode(const struct repair *repair, struct product *product);
 
 bool lt_has_epilogue(const struct product *product);
@@ -13,13 +13,13 @@ bool lt_risks_bug(const struct repair *repair, const struct product *piece);
 /* Whether the product goes through cuBLASLt, with an algorithm of our choosing. */
 bool lt_must_choose(const struct repair *repair, const struct product *piece);
 
-/* Sends the piece, through a cuBLAS handle too, which cuBLASLt takes as one of its own. For a
- * heuristic, only asks whether there is an algorithm. False, with no obstacle and nothing sent,
- * where the piece cannot be described, or cuwhy must choose its algorithm and finds none. */
+/* Runs the piece with cuBLASLt, which also accepts a cuBLAS handle. For a heuristic, only asks
+ * whether an algorithm exists. Returns false, having run nothing and recorded no error, if the
+ * piece cannot be described, or if cuwhy must choose its algorithm and finds none. */
 bool lt_run(struct repair *repair, const struct product *piece);
 
-/* A repaired heuristic answers with a token where an algorithm belongs. No library accepts it, and
- * the cublasLtMatmul that is given it knows from that alone to be repaired. */
+/* A repaired heuristic returns a placeholder algorithm, which no library accepts. When the program
+ * passes it to cublasLtMatmul, cuwhy recognises it and repairs that call. */
 void lt_answer_with_placeholder(const struct repair *repair);
 bool lt_has_placeholder(const struct call *call);
 

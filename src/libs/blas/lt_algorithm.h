@@ -14,6 +14,6 @@ struct descriptors {
 void lt_begin(const struct repair *repair, const struct lt_library *lt, const char *function,
               const struct descriptors *made, struct request *request);
 
-/* The heuristic's best that has no known bug. False where there is none. */
+/* Picks the heuristic's best algorithm that has no known bug. False if there is none. */
 bool lt_choose(struct repair *repair, const struct lt_library *lt, const struct product *piece,
                const struct descriptors *made, cublasLtMatmulAlgo_t *chosen);

@@ -7,7 +7,7 @@
 /* Above every id of cuBLAS 13. */
 enum { ATTRIBUTE_LIMIT = 64 };
 
-/* What a product holds, and so a repair can pass on. */
+/* Whether struct product represents this attribute, so that a repair can preserve it. */
 static bool is_understood(int attribute)
 {
     switch (attribute) {
@@ -110,7 +110,7 @@ static void turn(struct product *product)
     product->size[AXIS_N] = given.size[AXIS_M];
 }
 
-/* As much of the program's as is aligned. */
+/* Uses the aligned part of the program's workspace. */
 static void take_workspace(const struct call *call, struct product *product)
 {
     int64_t given = ADDRESS(call_pointer(call, "workspace"));

@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-/* Its first word is where an algorithm has its id. */
+/* The placeholder algorithm. Its first word, where the id belongs, is no valid id. */
 static const cublasLtMatmulAlgo_t token = {{UINT64_MAX, 0x6370207968777563}};
 static atomic_bool placeholder_was_given;
 
@@ -139,7 +139,7 @@ void lt_answer_with_placeholder(const struct repair *repair)
 
 bool lt_has_placeholder(const struct call *call)
 {
-    /* The pointer may dangle, and a safe read costs a system call: spare healthy programs that. */
+    /* The pointer may dangle and a safe read is a system call, so skip it in healthy programs. */
     if (!call->status && !atomic_load_explicit(&placeholder_was_given, memory_order_relaxed))
         return false;
     const void *algorithm =

@@ -139,7 +139,7 @@ const struct rewrite pad_own_algorithm = {
     .run = run_own_algorithm,
 };
 
-/* A GEMM is not simply sent again where cuBLAS must not choose its algorithm. */
+/* A GEMM runs as a product, not as the same call, if cuwhy must choose its algorithm. */
 static bool run_as_product(struct repair *repair)
 {
     struct product product;

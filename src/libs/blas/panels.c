@@ -51,7 +51,7 @@ static int64_t padded(const struct plan *plan, enum axis axis, int64_t size)
     return plan->unit[axis] ? round_up(most(size, 1), plan->unit[axis]) : size;
 }
 
-/* Only where the program's do: in place, some kernels round once more. */
+/* Only if the program's C and D alias too: in place, some kernels round once more. */
 static bool c_shares_d(const struct run *run)
 {
     const struct matrix *given = run->product->operands;
@@ -132,7 +132,7 @@ static int64_t lay_out(struct run *run, const struct product *given, const struc
     return bytes;
 }
 
-/* Cuts the batch first, which converts nothing twice; then whatever saves most. */
+/* Splits the batch first, which converts nothing twice, then the axis that saves most memory. */
 static bool cut_finer(const struct product *given, const struct plan *plan, struct tiling *tiling)
 {
     if (tiling_halve(tiling, AXIS_BATCH))

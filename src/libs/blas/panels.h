@@ -1,4 +1,4 @@
-/* Runs a product in pieces, through copies of the operands that cannot be used where they lie. */
+/* Runs a product in pieces, copying to scratch the operands that cannot be used in place. */
 #pragma once
 
 #include "libs/blas/gemm.h"
@@ -12,7 +12,7 @@ struct plan {
     bool folds_scales;  /* A's and B's go into alpha, for types that take none */
 };
 
-/* The product as it is. */
+/* A plan that changes nothing. */
 struct plan plan_unchanged(const struct product *product);
 
 bool plan_copies(const struct plan *plan);

@@ -8,7 +8,7 @@ static enum status_class predict(struct repair *repair)
     struct tiling tiling;
     if (!split_plan(repair, &tiling))
         return STATUS_OTHER;
-    /* These may launch before they fail, and could then not be retried. */
+    /* These may launch a kernel before they fail, and could then not be retried. */
     if (repair_is_of(repair, "cublas?gemv_v2 cublas?geam") && tiling_count(&tiling) > 1 &&
         by_measured_limit(repair, STATUS_INTERNAL))
         return STATUS_INTERNAL;

@@ -8,8 +8,8 @@ struct job {
     struct plan plan;
 };
 
-/* Whatever else the pieces need must be planned now: the first might be accepted without it, and
- * the last not. */
+/* Plan any padding or upcast now: the library might accept the first piece without it, and then
+ * refuse the last. */
 static bool plan_job(const struct repair *repair, struct job *job)
 {
     if (!product_decode(repair, &job->product))

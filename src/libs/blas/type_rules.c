@@ -45,7 +45,7 @@ static bool product_types(const struct facts *facts, struct finding *finding)
     struct combination given, nearest;
     if (!refused(facts) || !combination_is_refused(facts->call, problem, &given, &nearest))
         return false;
-    /* The table has no block-scaled types, so it cannot speak of them. */
+    /* The table has no block-scaled types, so it does not apply to them. */
     if (first_gpu_for_type(given.a) > first_gpu_for_type(TYPE_E4M3) && problem->operand_count > 3)
         return false;
     struct phrase asked, offered;

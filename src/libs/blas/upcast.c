@@ -41,7 +41,7 @@ static bool holds(int wide, int narrow)
     return wide == CUDA_R_64F && (narrow == CUDA_R_32F || narrow == CUDA_R_32I);
 }
 
-/* Nothing says how a fraction or an imaginary part would be dropped, and FP8 needs its scales. */
+/* Dropping a fraction or an imaginary part has no defined result, and FP8 needs its scales. */
 static bool output_is_defined(const struct product *product)
 {
     const struct extras *extras = &product->extras;
@@ -132,7 +132,7 @@ bool upcast_is_needed(const struct repair *repair)
     return false;
 }
 
-/* A later cuBLAS may take more, and some take bf16 on a GPU without it, so those are asked. */
+/* Later releases may accept more types, and some emulate bf16, so those calls are tried first. */
 static enum status_class predict(struct repair *repair)
 {
     const struct problem *problem = &repair->problem;

@@ -11,8 +11,7 @@ static void name_from_stub(const struct stack_frame *frame, void *kernel)
         kernel_set_name(kernel, frame->function);
 }
 
-/* Where the runtime refused a launch by itself, the host stub still tells the kernel and its file.
- */
+/* If the runtime refused the launch itself, the host stub still gives the kernel and its file. */
 static void gather_from_host_stub(struct facts *facts)
 {
     const void *stub =

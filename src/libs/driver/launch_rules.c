@@ -278,7 +278,7 @@ static void say_binding_resource(const struct facts *facts, struct finding *find
             binding->per_block, binding->per_sm);
 }
 
-/* -1 where it cannot be told. What a part of the GPU holds of clusters has not been measured. */
+/* -1 if unknown. How many clusters fit on a subset of the SMs has not been measured. */
 static int64_t blocks_that_fit(const struct facts *facts)
 {
     const struct occupancy *occupancy = &facts->occupancy;

@@ -11,7 +11,7 @@ void api64_begin(const struct repair *repair, struct request *request, const cha
 {
     int type = call_data_type(repair->call);
     nested_call_begin(repair, request, phrase("cusolverDnX%s", routine).text);
-    /* Those of a Jacobi method are of another kind. */
+    /* A Jacobi routine's `params` is a syevjInfo_t or gesvdjInfo_t, not a cusolverDnParams_t. */
     if (!call_parameter(repair->call, "dataTypeA"))
         REQUEST_SET(request, {"params", 0});
     REQUEST_SET(request, {"info", ADDRESS(repair_info(repair))});

@@ -1,4 +1,4 @@
-/* cuSOLVER's 64-bit forms, standing in for the 32-bit ones. */
+/* Calls cuSOLVER's 64-bit API in place of the 32-bit one. */
 #pragma once
 
 #include "libs/solver/workspace.h"

@@ -6,8 +6,8 @@
 
 #define CUBLAS(repair, name) ((__typeof__(&(name)))sibling_symbol((repair)->call->real, #name))
 
-/* cublasDestroy waits for the whole GPU, and breaks any capture. So a context has one handle, which
- * is never destroyed, and repairs take turns with it. */
+/* cublasDestroy synchronizes the device and invalidates any capture. So each context has one
+ * handle, which is never destroyed, and repairs use it one at a time. */
 bool blas_take(struct repair *repair)
 {
     struct context_resources *resources = repair->resources;

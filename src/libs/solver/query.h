@@ -1,4 +1,4 @@
-/* A cuSOLVER call's _bufferSize query, asked by cuwhy. */
+/* Calls the _bufferSize query of a cuSOLVER routine on cuwhy's behalf. */
 #pragma once
 
 #include "api/problem.h"
@@ -16,8 +16,8 @@ bool query_is_safe(const struct call *call, const struct problem *problem);
 /* With the arguments of `call`, which is the routine or its query. False where there is none. */
 bool query_begin(struct query *query, const struct call *call);
 
-/* Cuts the arguments that the globs match down to `cap`. */
+/* Clamps the arguments that the globs match to `cap`. */
 void query_cap(struct query *query, const char *globs, int64_t cap);
 
-/* In the query's units, after it has been sent. 0 where it refused or answered nonsense. */
+/* The result of a query that has run, in its own units. 0 if it failed or the size is invalid. */
 int64_t query_answer(const struct query *query);

@@ -1,6 +1,5 @@
-/* tile, for potrsBatched with more than one right-hand side. Its pointers are on the device, where
- * a loop of plain calls could read them only by synchronizing, so batched BLAS routines stand in.
- */
+/* tile, for potrsBatched with more than one right-hand side. Its pointers are on the device, so a
+ * loop of unbatched calls would need a synchronization. Batched BLAS is used instead. */
 #include "libs/solver/blas_steps.h"
 #include "libs/solver/solver.h"
 #include "repair/copy.h"

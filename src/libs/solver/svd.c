@@ -119,7 +119,7 @@ static bool is_well_posed(const struct repair *repair)
            !(call_integer(call, "jobu", 0) == 'O' && call_integer(call, "jobvt", 0) == 'O');
 }
 
-/* The 32-bit query accepts a wide matrix, and the answer that it gives does no harm. */
+/* The 32-bit query accepts m < n, and its answer needs no repair. */
 static enum status_class predict_transpose(struct repair *repair)
 {
     const struct problem *problem = &repair->problem;

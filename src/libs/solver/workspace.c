@@ -9,10 +9,10 @@
 
 #include <stdlib.h>
 
-/* Not 0, which programs take for an error. */
+/* Not 0, which programs treat as an error. */
 enum { SMALL_ANSWER = 256 };
 
-/* A program may hand one buffer to many routines, so after any promise all of them are checked. */
+/* Programs share a workspace among routines, so after any repaired query all are checked. */
 static atomic_bool any_promised, promised[FUNCTION_COUNT];
 
 /* No workspace overflows below this, so there a query that fails has another reason. */
@@ -35,7 +35,7 @@ static bool has_no_answer(const struct repair *repair, const char *capped, int64
                                      is_large(&repair->problem, INT64_MAX, repair->problem.batch));
 }
 
-/* A count that has wrapped past 2^32 looks healthy, but on the way there it was negative. */
+/* A size that wrapped past 2^32 looks valid, but some smaller problem gives a negative one. */
 static bool has_wrapped(const struct repair *repair)
 {
     const struct problem *problem = &repair->problem;
@@ -109,7 +109,7 @@ void workspace_give(struct repair *repair, struct request *request, const struct
 {
     if (repair_has_failed(repair))
         return;
-    /* The library is done with it on return, which a graph is not. */
+    /* The host workspace is freed on return, but a captured graph would use it later. */
     if (need->on_host && !repair->held.on_host && repair_needs_live_stream(repair) &&
         !(repair->held.on_host = malloc((size_t)need->on_host)))
         repair_fail(repair, "there is no host memory for its workspace");
@@ -163,7 +163,7 @@ bool workspace_answer_small(struct repair *repair)
     return true;
 }
 
-/* Past any --inject: what the routine will really write to. */
+/* Runs the query without --inject, to get the size that the routine will really use. */
 static struct need true_need(const struct call *call)
 {
     struct query query;
@@ -196,7 +196,7 @@ static void run_with(struct repair *repair, struct request *request, struct need
     nested_call_run(repair, request);
 }
 
-/* With no reflectors there is still work to do, and a query that is safe to ask for one. */
+/* With k = 0 the routine still needs a workspace, so query it with k = 1, which is safe. */
 static bool can_ask(const struct repair *repair)
 {
     struct problem problem = repair->problem;
@@ -230,7 +230,7 @@ bool workspace_was_promised(struct repair *repair)
 {
     if (workspace_may_be_short(repair))
         return true;
-    /* A query that the library refuses outright leaves no need to fall short of. */
+    /* If the library refuses the query, there is no size to compare the workspace with. */
     return promised[repair->call->function - api_functions] && can_ask(repair) &&
            !true_need(repair->call).on_device;
 }
@@ -244,7 +244,7 @@ static enum status_class predict_large(struct repair *repair)
     return need.on_device > INT32_MAX && falls_short(call, &need) ? STATUS_INVALID : STATUS_OTHER;
 }
 
-/* One query often serves calls of several sizes, and only the largest was in trouble. */
+/* One query often serves calls of several sizes, of which only the largest overflowed. */
 static enum status_class predict_short(struct repair *repair)
 {
     return workspace_may_be_short(repair) ? STATUS_INVALID : STATUS_OTHER;
@@ -258,8 +258,7 @@ static void run(struct repair *repair)
     struct spare_vectors spare = {0};
     nested_call_begin_same(repair, &request);
     spare_vectors_apply(repair, &request, &spare);
-    /* With U and V of ours, it could get past a check that would have stopped the program's call.
-     */
+    /* With scratch U and V, an invalid call could pass a check that would have stopped it. */
     if (spare.u_bytes && !repair->valid)
         repair_fail(repair, "one of its pointers or sizes looks wrong");
     struct need need = true_need(&request.call);

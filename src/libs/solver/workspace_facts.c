@@ -101,7 +101,7 @@ void workspace_gather(struct facts *facts)
         explore_query(call, problem, workspace);
         return;
     }
-    /* Some queries are not told lda, and would take a wild size that it has shown up. */
+    /* Some queries take no lda, and would accept a garbage size that lda shows to be wrong. */
     const struct operand *a = problem->operands;
     if (!call->status || a->step >= a->rows.value)
         workspace->needed = ask(&(struct question){call, ""}, 0);
