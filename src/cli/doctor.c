@@ -84,12 +84,12 @@ static void report_contents(const struct device_code *code, bool static_cublas)
     text_free(&list);
 }
 
-static bool report_verdict(const struct device_code *code, int sm, bool static_cublas,
+static bool report_support(const struct device_code *code, int sm, bool static_cublas,
                            const char *unusable_library)
 {
     struct phrase label = phrase("sm_%d", sm);
-    struct verdict verdict = device_code_verdict(code, sm);
-    if (*unusable_library && !verdict.orphans) {
+    struct gpu_support support = device_code_support(code, sm);
+    if (*unusable_library && !support.blocking) {
         print_row(label.text, "cannot run: it needs %s, which has no code for this GPU",
                   unusable_library);
         print_row("help", "install a build for a CUDA release that supports this GPU");
@@ -98,20 +98,20 @@ static bool report_verdict(const struct device_code *code, int sm, bool static_c
     if (!code->count)
         return true;
     TEXT(words, 256);
-    verdict_describe(code, verdict, &words);
+    gpu_support_describe(code, support, &words);
     print_row(label.text, "%s", words.data);
     text_free(&words);
-    if (verdict.orphans)
+    if (support.blocking)
         print_row("help",
                   "rebuild it with -gencode arch=compute_%d,code=sm_%d%s, or install a "
                   "build that supports this GPU",
                   sm, sm, static_cublas ? " and a cuBLAS that knows this GPU" : "");
-    else if (verdict.uncertain)
+    else if (support.uncertain)
         print_row("help",
                   "run it under cuwhy to find out; a build with -gencode "
                   "arch=compute_%d,code=sm_%d leaves no doubt",
                   sm, sm);
-    return !verdict.orphans;
+    return !support.blocking;
 }
 
 static enum outcome report_file(const char *path, const struct file *file,
@@ -127,7 +127,7 @@ static enum outcome report_file(const char *path, const struct file *file,
     report_needed_libraries(path, gpus, unusable);
     bool can_run = true;
     for (size_t i = 0; i < gpus->count; i++)
-        can_run &= report_verdict(code, gpus->sm[i], static_cublas, unusable[i].text);
+        can_run &= report_support(code, gpus->sm[i], static_cublas, unusable[i].text);
     if (code->count && !gpus->count)
         print_row("verdict",
                   "none, since there is no GPU to judge against; name one with --gpu sm_XX");

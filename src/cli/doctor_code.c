@@ -170,10 +170,10 @@ static struct targets general_targets(const struct device_code *code, int sm)
 
 /* A library puts kernels that are tuned for one GPU in separate fatbins, which other GPUs never
  * load, and builds its general kernels for every GPU that it supports. So a fatbin without code for
- * this GPU is harmless if the general kernels cover both this GPU and that fatbin's. */
-struct verdict device_code_verdict(const struct device_code *code, int sm)
+ * this GPU does not matter if the general kernels cover both this GPU and that fatbin's. */
+struct gpu_support device_code_support(const struct device_code *code, int sm)
 {
-    struct verdict verdict = {0};
+    struct gpu_support support = {0};
     struct targets general = general_targets(code, sm);
     enum code_fit relinked = fit_after_relinking(code, sm);
     for (size_t i = 0; i < code->count; i++) {
@@ -186,14 +186,14 @@ struct verdict device_code_verdict(const struct device_code *code, int sm)
             doubt = "the driver can link relocatable code again for this GPU, but cuwhy cannot "
                     "tell which fatbins were made from such code";
         }
-        verdict.native += fit == CODE_FIT_NATIVE;
-        verdict.compiled += fit == CODE_FIT_JIT;
-        verdict.stranded += fit == CODE_FIT_NONE;
-        verdict.orphans += fit == CODE_FIT_NONE && !is_variant;
-        if (fit == CODE_FIT_UNCERTAIN && !verdict.uncertain++)
-            verdict.doubt = doubt;
+        support.native += fit == CODE_FIT_NATIVE;
+        support.compiled += fit == CODE_FIT_JIT;
+        support.incompatible += fit == CODE_FIT_NONE;
+        support.blocking += fit == CODE_FIT_NONE && !is_variant;
+        if (fit == CODE_FIT_UNCERTAIN && !support.uncertain++)
+            support.doubt = doubt;
     }
-    return verdict;
+    return support;
 }
 
 static const char *jit_input(const struct device_code *code)
@@ -206,40 +206,41 @@ static const char *jit_input(const struct device_code *code)
     return kinds & 1u << CODE_PTX ? "PTX or Tile IR" : "Tile IR";
 }
 
-static void describe_mixture(const struct device_code *code, struct verdict verdict,
+static void describe_mixture(const struct device_code *code, struct gpu_support support,
                              struct text *text)
 {
     text_format(text,
                 "%s: of %zu fatbins, %zu with machine code for this GPU, %zu with only %s for "
                 "the driver to compile, ",
-                verdict.orphans     ? "cannot run"
-                : verdict.uncertain ? "cannot tell"
-                : verdict.stranded  ? "should run"
-                                    : "runs",
-                code->count, verdict.native, verdict.compiled, jit_input(code));
-    if (verdict.uncertain)
-        text_format(text, "%zu in doubt, and %zu with no code for it", verdict.uncertain,
-                    verdict.stranded);
+                support.blocking       ? "cannot run"
+                : support.uncertain    ? "cannot tell"
+                : support.incompatible ? "should run"
+                                       : "runs",
+                code->count, support.native, support.compiled, jit_input(code));
+    if (support.uncertain)
+        text_format(text, "%zu in doubt, and %zu with no code for it", support.uncertain,
+                    support.incompatible);
     else
-        text_format(text, "and %zu with neither", verdict.stranded);
-    if (verdict.orphans)
+        text_format(text, "and %zu with neither", support.incompatible);
+    if (support.blocking)
         text_add(text, "; a kernel from one of those fails when it is launched");
-    else if (verdict.uncertain)
-        text_format(text, "; %s", verdict.doubt);
-    else if (verdict.stranded)
+    else if (support.uncertain)
+        text_format(text, "; %s", support.doubt);
+    else if (support.incompatible)
         text_add(text, "; those look like unused variants for other GPUs");
 }
 
-void verdict_describe(const struct device_code *code, struct verdict verdict, struct text *text)
+void gpu_support_describe(const struct device_code *code, struct gpu_support support,
+                          struct text *text)
 {
-    if (verdict.stranded == code->count)
+    if (support.incompatible == code->count)
         text_add(text, "cannot run: it has no machine code or PTX that fits this GPU");
-    else if (verdict.native == code->count)
+    else if (support.native == code->count)
         text_add(text, "runs");
-    else if (verdict.compiled == code->count)
+    else if (support.compiled == code->count)
         text_format(text, "runs from %s, which the driver must first compile", jit_input(code));
-    else if (verdict.uncertain == code->count)
-        text_format(text, "cannot tell: %s", verdict.doubt);
+    else if (support.uncertain == code->count)
+        text_format(text, "cannot tell: %s", support.doubt);
     else
-        describe_mixture(code, verdict, text);
+        describe_mixture(code, support, text);
 }

@@ -17,14 +17,15 @@ struct device_code {
 const char *device_code_read(struct file *file, struct device_code *code);
 void device_code_free(struct device_code *code);
 
-struct verdict {
+struct gpu_support {
     /* Fatbins with machine code for the GPU, with code that the driver compiles for it, and with
      * neither. */
-    size_t native, compiled, stranded;
+    size_t native, compiled, incompatible;
     size_t uncertain;  /* the rest, which may or may not run */
     const char *doubt; /* why, for the first of those */
-    size_t orphans;    /* stranded fatbins that are not just tuned for another GPU */
+    size_t blocking;   /* incompatible, and not just variants tuned for another GPU */
 };
 
-struct verdict device_code_verdict(const struct device_code *code, int sm);
-void verdict_describe(const struct device_code *code, struct verdict verdict, struct text *text);
+struct gpu_support device_code_support(const struct device_code *code, int sm);
+void gpu_support_describe(const struct device_code *code, struct gpu_support support,
+                          struct text *text);

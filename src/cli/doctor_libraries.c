@@ -110,14 +110,14 @@ static void judge_library(const struct loaded *loaded, const struct gpus *gpus,
     if (problem)
         print_row("warning", "%s: %s", name, problem);
     for (size_t i = 0; !problem && i < gpus->count; i++) {
-        struct verdict verdict = device_code_verdict(&code, gpus->sm[i]);
-        if (verdict.orphans && verdict.orphans < code.count)
+        struct gpu_support support = device_code_support(&code, gpus->sm[i]);
+        if (support.blocking && support.blocking < code.count)
             print_row("warning", "%s has no code for sm_%d in %zu of its %zu fatbins", name,
-                      gpus->sm[i], verdict.stranded, code.count);
-        else if (verdict.orphans && !*unusable[i].text)
+                      gpus->sm[i], support.incompatible, code.count);
+        else if (support.blocking && !*unusable[i].text)
             unusable[i] = phrase("%s", name);
-        else if (!verdict.orphans && verdict.uncertain)
-            print_row("warning", "%s may not run on sm_%d: %s", name, gpus->sm[i], verdict.doubt);
+        else if (!support.blocking && support.uncertain)
+            print_row("warning", "%s may not run on sm_%d: %s", name, gpus->sm[i], support.doubt);
     }
     device_code_free(&code);
 }

@@ -40,8 +40,8 @@ bool try_elf(const char *bytes, size_t size)
     struct file file = {.bytes = {bytes, size}};
     struct device_code code;
     bool taken = !device_code_read(&file, &code);
-    struct verdict verdict = device_code_verdict(&code, 90);
-    EXPECT(verdict.orphans <= verdict.stranded && verdict.compiled <= code.count);
+    struct gpu_support support = device_code_support(&code, 90);
+    EXPECT(support.blocking <= support.incompatible && support.compiled <= code.count);
     device_code_free(&code);
     const char *name;
     for (uint64_t at = 0; taken && (name = elf_dynamic_string(&file, DT_NEEDED, &at));)
