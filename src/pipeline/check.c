@@ -14,7 +14,7 @@
 /* Only the first is reported: after it, NaN is everywhere. */
 static atomic_bool not_finite_seen, passed_infinity_seen;
 
-static CUresult wait_for_work(const struct check *check)
+static CUresult synchronize(const struct check *check)
 {
     if (check->has_stream)
         return DRIVER(cuStreamSynchronize, check->stream);
@@ -33,10 +33,10 @@ static void look_before(void *argument)
     const struct call *call = check->call;
     check->has_stream = call_stream(call, &check->stream);
     /* Captured work has not run, and a fault from before the call must not be blamed on it. */
-    check->can_wait =
+    check->can_sync =
         (check->has_stream ? !stream_is_off_limits(check->stream) : !capture_is_under_way()) &&
-        wait_for_work(check) == CUDA_SUCCESS;
-    if (!check->can_wait || is_cuda_api(call->function))
+        synchronize(check) == CUDA_SUCCESS;
+    if (!check->can_sync || is_cuda_api(call->function))
         return;
     struct facts facts;
     facts_gather(&facts, call, this_thread);
@@ -57,7 +57,7 @@ static void look_before(void *argument)
 static void look_after(void *argument)
 {
     const struct check *check = argument;
-    CUresult result = wait_for_work(check);
+    CUresult result = synchronize(check);
     bool faulted = error_is_sticky(result);
     if (!faulted && (result != CUDA_SUCCESS || !check->can_scan || not_finite_seen))
         return;
@@ -90,7 +90,7 @@ static void before(struct interception *it)
 
 static void after(struct interception *it)
 {
-    if (it->check.can_wait && !it->call.status)
+    if (it->check.can_sync && !it->call.status)
         run_with_driver(it->thread, look_after, &it->check);
 }
 

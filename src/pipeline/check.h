@@ -6,7 +6,7 @@
 
 struct check {
     const struct call *call;
-    bool can_wait, has_stream, can_scan;
+    bool can_sync, has_stream, can_scan;
     void *stream;
     struct bad_value bad_input;
 };

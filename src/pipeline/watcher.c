@@ -65,7 +65,7 @@ static bool spawn(int memory)
 }
 
 /* PID 1 or a subreaper would inherit the watcher as a child, and might block in wait on it. */
-static bool adopts_orphans(void)
+static bool is_reaper(void)
 {
     int is_subreaper = 0;
     prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
@@ -74,7 +74,7 @@ static bool adopts_orphans(void)
 
 static struct shared_summary *start(void)
 {
-    if (adopts_orphans())
+    if (is_reaper())
         return NULL;
     int made = memfd_create("cuwhy", MFD_CLOEXEC);
     /* dup2 onto itself would leave it close-on-exec. */

@@ -107,7 +107,7 @@ static bool stream_can_take_work(struct repair *repair)
     return state == CUDA_SUCCESS || state == CUDA_ERROR_NOT_READY;
 }
 
-static bool is_open_to(const struct repair *repair, const struct rewrite *rewrite)
+static bool may_use(const struct repair *repair, const struct rewrite *rewrite)
 {
     if (!applies_to(rewrite, repair->call->function))
         return false;
@@ -117,7 +117,7 @@ static bool is_open_to(const struct repair *repair, const struct rewrite *rewrit
 }
 
 /* Validates the call, and returns whether it has failed or is predicted to. */
-static bool judge(struct repair *repair)
+static bool failed_or_will_fail(struct repair *repair)
 {
     const struct call *call = repair->call;
     repair->valid = is_cuda_api(call->function) || validate_call(repair);
@@ -126,14 +126,14 @@ static bool judge(struct repair *repair)
     if (library_of(call->function)->needs_repair)
         repair->failure = STATUS_UNSUPPORTED;
     FOR_EACH_REWRITE (rewrite, library_of(call->function))
-        if (!repair->failure && (*rewrite)->predict && is_open_to(repair, *rewrite))
+        if (!repair->failure && (*rewrite)->predict && may_use(repair, *rewrite))
             repair->failure = (*rewrite)->predict(repair);
     return repair->failure;
 }
 
 static enum fit fit_of(struct repair *repair, const struct rewrite *rewrite)
 {
-    if (!is_open_to(repair, rewrite))
+    if (!may_use(repair, rewrite))
         return FIT_NONE;
     enum fit fit = rewrite->fit               ? rewrite->fit(repair)
                    : rewrite->predict(repair) ? FIT_SURE
@@ -178,14 +178,14 @@ void attempt_repair(struct attempt *attempt)
     enum library library = call->function->library;
     struct repair repair = {
         .call = call, .allowed = attempt->allowed, .injections = attempt->injections};
-    uint64_t signature = preflight_key(call);
+    uint64_t key = preflight_key(call);
     bool can_retry = !call->status || launched_nothing(call);
     if (!open_repair(&repair))
         return;
-    if (!judge(&repair)) {
+    if (!failed_or_will_fail(&repair)) {
         /* Pointers are not in the key, so a call with a bad one must not be cached. */
         if (repair.valid)
-            preflight_cache_add(signature);
+            preflight_cache_add(key);
         return;
     }
     if (!stream_can_take_work(&repair) || attempt->is_probe(call, &repair.problem))
@@ -212,14 +212,14 @@ bool attempt_suggest(const struct call *call, struct suggestion *suggestion)
 {
     struct phrase all = rewrite_names();
     struct repair repair = {.call = (struct call *)call, .allowed = all.text};
-    if (!has_rewrites(call->function) || !open_repair(&repair) || !judge(&repair))
+    if (!has_rewrites(call->function) || !open_repair(&repair) || !failed_or_will_fail(&repair))
         return false;
     /* A call that is predicted to fail is never forwarded, so it cannot have launched anything. */
     bool can_retry = !call->status || launched_nothing(call);
-    struct call unsent = *call;
+    struct call not_yet_called = *call;
     struct repair before = repair;
-    unsent.status = 0;
-    before.call = &unsent;
+    not_yet_called.status = 0;
+    before.call = &not_yet_called;
     FOR_EACH_REWRITE (rewrite, library_of(call->function)) {
         enum fit fit = fit_of(&repair, *rewrite);
         if (fit && (can_retry || was_refused_as_predicted(&repair, *rewrite) ||

@@ -47,7 +47,7 @@ static bool run_nested(const struct repair *repair, struct call *call)
 }
 
 /* The known bug that this call would hit, or NULL. */
-static const struct bug *bug_in_the_way(const struct repair *repair, const struct call *call)
+static const struct bug *bug_hit_by(const struct repair *repair, const struct call *call)
 {
     struct problem problem;
     if (!function_has_known_bugs(call->function))
@@ -66,7 +66,7 @@ bool nested_call_run(struct repair *repair, struct request *request)
     if (!request_is_ready(request))
         return repair_fail(repair, "the loaded library has no %s that takes these arguments",
                            call->function ? call_name(call) : "function");
-    const struct bug *bug = bug_in_the_way(repair, call);
+    const struct bug *bug = bug_hit_by(repair, call);
     if (bug)
         return repair_fail(repair, "%s would meet a known bug of this release: %s", call_name(call),
                            bug->description);

@@ -86,7 +86,7 @@ static struct scratch_slot *take_slot(const struct repair *repair, int64_t bytes
     return slot;
 }
 
-static CUresult follow_last_user(struct repair *repair, struct scratch_slot *slot)
+static CUresult order_after_last_user(struct repair *repair, struct scratch_slot *slot)
 {
     repair->held.slot = slot;
     slot->stream = stream_key(repair->stream);
@@ -101,13 +101,13 @@ static CUresult take_for_graph(struct repair *repair, int64_t bytes, CUdeviceptr
     if (result != CUDA_SUCCESS)
         return result;
     lock_take(&slot->lock);
-    return follow_last_user(repair, slot);
+    return order_after_last_user(repair, slot);
 }
 
 static CUresult take_for_stream(struct repair *repair, int64_t bytes, CUdeviceptr *address)
 {
     CUmemoryPool pool;
-    CUresult result = follow_last_user(repair, take_slot(repair, bytes));
+    CUresult result = order_after_last_user(repair, take_slot(repair, bytes));
     if (result != CUDA_SUCCESS)
         return result;
     if (!uses_pool(repair->resources))

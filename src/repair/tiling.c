@@ -54,12 +54,12 @@ void tiling_say(struct repair *repair, const struct tiling *tiling, const char *
         }
 }
 
-struct lesson {
+struct cached_tiling {
     struct tiling worked;
     enum status_class failure; /* STATUS_OTHER until it has happened twice: once may be chance */
 };
 
-static struct registry lessons = REGISTRY(struct lesson, 256);
+static struct registry tiling_cache = REGISTRY(struct cached_tiling, 256);
 
 static const void *kind_of_call(const struct repair *repair)
 {
@@ -73,13 +73,13 @@ static const void *kind_of_call(const struct repair *repair)
 
 enum status_class tiling_recall(const struct repair *repair, const struct tiling *tiling)
 {
-    struct lesson lesson;
-    if (!registry_get(&lessons, kind_of_call(repair), &lesson))
+    struct cached_tiling cached;
+    if (!registry_get(&tiling_cache, kind_of_call(repair), &cached))
         return STATUS_OTHER;
     for (int axis = 0; axis < AXES; axis++)
-        if (tiling->whole[axis] < lesson.worked.whole[axis])
+        if (tiling->whole[axis] < cached.worked.whole[axis])
             return STATUS_OTHER;
-    return lesson.failure;
+    return cached.failure;
 }
 
 struct search {
@@ -104,20 +104,20 @@ static bool attempt(struct search *search, const struct tiling *tiling)
     return false;
 }
 
-static bool attempt_remembered(struct search *search, struct tiling tiling)
+static bool attempt_cached(struct search *search, struct tiling tiling)
 {
-    struct lesson lesson;
-    if (!registry_get(&lessons, kind_of_call(search->repair), &lesson))
+    struct cached_tiling cached;
+    if (!registry_get(&tiling_cache, kind_of_call(search->repair), &cached))
         return false;
     for (int axis = 0; axis < AXES; axis++)
-        if (tiling_cuts(&lesson.worked, axis))
+        if (tiling_cuts(&cached.worked, axis))
             tiling.piece[axis] =
-                least(tiling.piece[axis], most(lesson.worked.piece[axis], tiling.finest[axis]));
+                least(tiling.piece[axis], most(cached.worked.piece[axis], tiling.finest[axis]));
     bool over = attempt(search, &tiling);
     /* Running out of memory is transient, so it does not predict a failure. */
-    if (over && !lesson.failure && search->repair->failure != STATUS_NO_MEMORY) {
-        lesson.failure = search->repair->failure;
-        registry_put(&lessons, kind_of_call(search->repair), &lesson);
+    if (over && !cached.failure && search->repair->failure != STATUS_NO_MEMORY) {
+        cached.failure = search->repair->failure;
+        registry_put(&tiling_cache, kind_of_call(search->repair), &cached);
         preflight_cache_clear();
     }
     return over;
@@ -161,15 +161,16 @@ void tiling_search(struct repair *repair, struct tiling tiling, tiled_work *work
 {
     struct search search = {.repair = repair, .work = work, .context = context};
     struct tiling tried[AXES + 1] = {tiling, tiling, tiling, tiling, tiling};
-    bool foreseen = tiling_count(&tiling) > 1;
-    if (foreseen ? attempt(&search, &tiling) : attempt_remembered(&search, tiling))
+    bool predicted = tiling_count(&tiling) > 1;
+    if (predicted ? attempt(&search, &tiling) : attempt_cached(&search, tiling))
         return;
     const struct tiling *worked = attempt_halvings(&search, tried);
     if (!worked) {
         repair_fail(repair, "no size of piece worked%s%s", *search.first_failure.error ? ": " : "",
                     search.first_failure.error);
-    } else if (!repair_has_failed(repair) && !foreseen && !repair_is_of_query(repair)) {
-        registry_put(&lessons, kind_of_call(repair), &(struct lesson){.worked = *worked});
+    } else if (!repair_has_failed(repair) && !predicted && !repair_is_of_query(repair)) {
+        registry_put(&tiling_cache, kind_of_call(repair),
+                     &(struct cached_tiling){.worked = *worked});
     }
 }
 

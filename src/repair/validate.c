@@ -96,7 +96,7 @@ static int64_t host_answer_bytes(const struct repair *repair, const struct param
 }
 
 /* Checks a pointer that is not an operand, which the library may not have checked. */
-static bool other_pointer_is_sound(const struct repair *repair, const struct parameter *parameter)
+static bool other_pointer_is_valid(const struct repair *repair, const struct parameter *parameter)
 {
     const struct call *call = repair->call;
 
@@ -150,7 +150,7 @@ bool validate_call(const struct repair *repair)
     if (library->validate && !library->validate(repair))
         return false;
     FOR_EACH_PARAMETER (parameter, repair->call->function)
-        if (is_pointer(parameter->type) && !other_pointer_is_sound(repair, parameter))
+        if (is_pointer(parameter->type) && !other_pointer_is_valid(repair, parameter))
             return false;
     for (unsigned i = 0; i < problem->size_count; i++)
         if (problem->sizes[i].value < 0)

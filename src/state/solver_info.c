@@ -11,7 +11,7 @@
 enum { POOL_INTS = 1 << 18, REQUEST_LIMIT = 128 };
 
 /* No routine writes this value, so a copy is complete once it changes. No event is needed. */
-enum { NOT_LANDED = INT32_MIN + 0x5a5a };
+enum { NOT_COPIED = INT32_MIN + 0x5a5a };
 
 struct request {
     int64_t start, count; /* in the pool; a count of 0 where the request is free */
@@ -70,7 +70,7 @@ static void start_copy(const struct call *call, const void *on_device, int64_t c
     if (!request)
         return;
     for (int64_t i = 0; i < count; i++)
-        pool[request->start + i] = NOT_LANDED;
+        pool[request->start + i] = NOT_COPIED;
     if (DRIVER(cuMemcpyDtoHAsync, (void *)(pool + request->start), (CUdeviceptr)on_device,
                (size_t)count * sizeof *pool, stream) != CUDA_SUCCESS)
         return;
@@ -104,7 +104,7 @@ static bool read_landed(const struct request *request, struct info *info)
     *info = (struct info){0};
     for (int64_t i = request->count - 1; i >= 0; i--) {
         int32_t value = pool[request->start + i];
-        if (value == NOT_LANDED)
+        if (value == NOT_COPIED)
             return false;
         if (value)
             *info = (struct info){value, i, info->bad_count + 1};

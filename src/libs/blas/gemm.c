@@ -143,7 +143,7 @@ static bool handle_narrows_floats(const struct call *call)
     return handle_ask(call, "cublasGetMathMode", &mode) && (mode & WITHOUT_FLAGS) == TENSOR_OP_MATH;
 }
 
-static int compute_that_stays_wide(const struct call *call, const struct product *piece)
+static int full_precision_compute(const struct call *call, const struct product *piece)
 {
     bool floats = type_real_part(piece->operands[A].type) == CUDA_R_32F &&
                   piece->compute == CUBLAS_COMPUTE_32F;
@@ -161,8 +161,7 @@ void product_run(struct repair *repair, const struct product *given, const struc
         return;
     }
     /* A pedantic product is slow, but uses none of the algorithms that have bugs. */
-    int compute =
-        needs_lt ? pedantic(piece->compute) : compute_that_stays_wide(repair->call, piece);
+    int compute = needs_lt ? pedantic(piece->compute) : full_precision_compute(repair->call, piece);
     struct matrix a = piece->operands[A], b = piece->operands[B], c = piece->operands[D];
     struct request request;
     if (!needs_lt && same_types(given, piece)) {

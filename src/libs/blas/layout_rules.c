@@ -66,8 +66,9 @@ static bool misaligned(const char *needs, const char *name, const void *address,
 }
 
 /* Reports a leading dimension, stride or address that is not a multiple of `bytes`. */
-static bool off_grid(const char *needs, const struct problem *problem,
-                     const struct operand *operand, int64_t bytes, struct finding *finding)
+static bool operand_misaligned(const char *needs, const struct problem *problem,
+                               const struct operand *operand, int64_t bytes,
+                               struct finding *finding)
 {
     int64_t unit = most(bytes / most(type_size(operand->type), 1), 1);
     struct phrase step =
@@ -106,9 +107,9 @@ static bool int8_layout(const struct facts *facts, struct finding *finding)
         compute_precision(problem->compute) != CUDA_R_32I)
         return false;
     const struct operand *output = &problem->operands[problem->operand_count - 1];
-    return off_grid(needs, problem, &problem->operands[0], 4, finding) ||
-           off_grid(needs, problem, &problem->operands[1], 4, finding) ||
-           off_grid(needs, problem, output, 4, finding) ||
+    return operand_misaligned(needs, problem, &problem->operands[0], 4, finding) ||
+           operand_misaligned(needs, problem, &problem->operands[1], 4, finding) ||
+           operand_misaligned(needs, problem, output, 4, finding) ||
            (output->type == CUDA_R_8I && off_multiple(needs, "m", problem->m, 4, finding)) ||
            not_tn(sure, problem, finding) || off_multiple(sure, "k", problem->k, 4, finding);
 }
@@ -130,7 +131,7 @@ static bool fp8_layout(const struct facts *facts, struct finding *finding)
                      16 / most(type_size(output->type), 1), finding))
         return true;
     FOR_EACH_OPERAND (operand, problem)
-        if (off_grid(needs, problem, operand, 16, finding))
+        if (operand_misaligned(needs, problem, operand, 16, finding))
             return true;
     return false;
 }
@@ -145,8 +146,8 @@ static bool alignment(const struct facts *facts, struct finding *finding)
         if (misaligned(phrase("%s needs", type_name(operand->type).text).text, operand->name,
                        operand->address, type_size(operand->type), finding))
             return true;
-        if (operand->alignment && off_grid("the chosen algorithm needs", &facts->problem, operand,
-                                           operand->alignment, finding))
+        if (operand->alignment && operand_misaligned("the chosen algorithm needs", &facts->problem,
+                                                     operand, operand->alignment, finding))
             return advise(
                 finding,
                 "align it, or tell the heuristic with CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_%s_BYTES: "

@@ -5,24 +5,24 @@
 #include "util/registry.h"
 
 /* cuBLAS stores one status for each context. */
-static struct registry owed = REGISTRY(int, 64);
+static struct registry saved_statuses = REGISTRY(int, 64);
 
 static const void *context_key(void)
 {
     CUcontext context = NULL;
     DRIVER(cuCtxGetCurrent, &context);
-    return context ? (const void *)context : &owed;
+    return context ? (const void *)context : &saved_statuses;
 }
 
 static void owe_status(int status)
 {
-    registry_put(&owed, context_key(), &status);
+    registry_put(&saved_statuses, context_key(), &status);
 }
 
 static void repay_status(const struct call *call)
 {
     int status = 0;
-    if (!(int)call->frame[FRAME_RESULT] && registry_get(&owed, context_key(), &status))
+    if (!(int)call->frame[FRAME_RESULT] && registry_get(&saved_statuses, context_key(), &status))
         call->frame[FRAME_RESULT] = (uint64_t)status;
     owe_status(0);
 }

@@ -98,7 +98,7 @@ static bool extras_are_reachable(const struct repair *repair, const struct produ
 }
 
 /* The transpose of A B is B' A'. */
-static void turn(struct product *product)
+static void transpose_product(struct product *product)
 {
     struct product given = *product;
     for (int i = A; i <= D; i++) {
@@ -162,7 +162,7 @@ bool lt_decode(const struct repair *repair, struct product *product)
         !(product->only_asks || extras_are_reachable(repair, product)))
         return false;
     if (product->operands[D].transposed)
-        turn(product);
+        transpose_product(product);
     return true;
 }
 

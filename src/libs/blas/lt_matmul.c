@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 /* The placeholder algorithm. Its first word, where the id belongs, is no valid id. */
-static const cublasLtMatmulAlgo_t token = {{UINT64_MAX, 0x6370207968777563}};
+static const cublasLtMatmulAlgo_t placeholder = {{UINT64_MAX, 0x6370207968777563}};
 static atomic_bool placeholder_was_given;
 
 static int describe_matrix(const struct lt_library *lt, struct matrix matrix, int64_t rows,
@@ -110,18 +110,18 @@ bool lt_run(struct repair *repair, const struct product *piece)
     struct descriptors made = {0};
     if (!lt_library_find(repair->call, &lt))
         return false;
-    bool sent = piece->size[AXIS_BATCH] <= INT32_MAX && describe(&lt, piece, &made);
-    if (sent && piece->only_asks)
+    bool ok = piece->size[AXIS_BATCH] <= INT32_MAX && describe(&lt, piece, &made);
+    if (ok && piece->only_asks)
         ask(repair, &lt, &made);
-    else if (sent)
-        sent = multiply(repair, &lt, piece, &made);
+    else if (ok)
+        ok = multiply(repair, &lt, piece, &made);
 
     for (int i = A; i <= D; i++)
         if (made.layouts[i])
             lt.LayoutDestroy(made.layouts[i]);
     if (made.operation)
         lt.DescDestroy(made.operation);
-    return sent;
+    return ok;
 }
 
 void lt_answer_with_placeholder(const struct repair *repair)
@@ -130,7 +130,7 @@ void lt_answer_with_placeholder(const struct repair *repair)
         call_pointer(repair->call, "heuristicResultsArray result");
     int *found = call_pointer(repair->call, "returnAlgoCount");
     atomic_store(&placeholder_was_given, true);
-    *first = (cublasLtMatmulHeuristicResult_t){.algo = token, .wavesCount = 1};
+    *first = (cublasLtMatmulHeuristicResult_t){.algo = placeholder, .wavesCount = 1};
     for (int64_t i = 1; i < call_integer(repair->call, "requestedAlgoCount", 1); i++)
         first[i].state = CUBLAS_STATUS_NOT_SUPPORTED;
     if (found)
@@ -146,7 +146,7 @@ bool lt_has_placeholder(const struct call *call)
         call->function->library == LIBRARY_CUBLASLT ? call_pointer(call, "algo") : NULL;
     cublasLtMatmulAlgo_t given;
     return algorithm && safe_read(&given, algorithm, sizeof given) &&
-           memcmp(&given, &token, sizeof token) == 0;
+           memcmp(&given, &placeholder, sizeof placeholder) == 0;
 }
 
 bool lt_needs_repair(const struct call *call, bool returned)

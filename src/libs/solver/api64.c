@@ -69,9 +69,11 @@ static void run_eigensolver(struct repair *repair)
 static void run_factorisation(struct repair *repair)
 {
     const struct problem *problem = &repair->problem;
-    struct matrix narrow = matrix_of(call_pointer(repair->call, "devIpiv"), CUDA_R_32I, 1);
-    struct matrix wide = matrix_of(NULL, CUDA_R_64I, 1);
-    int64_t pivots = !narrow.address ? 0 : problem->m ? least(problem->m, problem->n) : problem->n;
+    struct matrix pivots32 = matrix_of(call_pointer(repair->call, "devIpiv"), CUDA_R_32I, 1);
+    struct matrix pivots64 = matrix_of(NULL, CUDA_R_64I, 1);
+    int64_t pivots = !pivots32.address ? 0
+                     : problem->m      ? least(problem->m, problem->n)
+                                       : problem->n;
     struct request request;
     struct need need = {0};
     api64_begin(repair, &request, call_name(repair->call) + strlen("cusolverDnS"));
@@ -80,15 +82,15 @@ static void run_factorisation(struct repair *repair)
         return;
     repair_say(repair, "ran as %s", call_name(&request.call));
     SCRATCH_TAKE(repair, {&need.address, need.on_device},
-                 {&wide.address, matrix_bytes(wide.type, pivots, 1)});
-    REQUEST_SET(&request, {"ipiv", matrix_argument(wide)});
+                 {&pivots64.address, matrix_bytes(pivots64.type, pivots, 1)});
+    REQUEST_SET(&request, {"ipiv", matrix_argument(pivots64)});
     workspace_give(repair, &request, &need);
     if (problem_is(problem, "getrs"))
-        copy_whole(repair, wide, narrow, 1, pivots);
+        copy_whole(repair, pivots64, pivots32, 1, pivots);
     repair->writing = true;
     nested_call_run(repair, &request);
     if (problem_is(problem, "getrf"))
-        copy_whole(repair, narrow, wide, 1, pivots);
+        copy_whole(repair, pivots32, pivots64, 1, pivots);
 }
 
 /* The inverse of the factor, and then its product with its own adjoint. */

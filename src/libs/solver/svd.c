@@ -42,7 +42,7 @@ static struct factor adjoint_of(struct factor factor, struct matrix a)
 }
 
 /* A' = V S U' */
-static struct svd turned(struct svd svd)
+static struct svd transposed_svd(struct svd svd)
 {
     return (struct svd){svd.n, svd.m, matrix_adjoint(svd.a), adjoint_of(svd.vt, svd.a),
                         adjoint_of(svd.u, svd.a)};
@@ -76,7 +76,7 @@ static void run(struct repair *repair)
     struct svd svd = svd_asked(repair);
     bool wide = svd.m < svd.n;
     if (wide)
-        svd = turned(svd);
+        svd = transposed_svd(svd);
     struct matrix a = wide ? matrix_of(NULL, svd.a.type, svd.m) : svd.a;
     int64_t u_bytes = place_factor(&svd.u, svd.m, svd.u.job == 'A' ? svd.m : svd.n);
     int64_t vt_bytes = place_factor(&svd.vt, svd.n, svd.n);

@@ -19,12 +19,12 @@ static bool say_limit(const struct facts *facts, struct finding *finding)
     if (equal(workspace->limited, "batchSize"))
         return advise(finding, "split the batch into parts of at most %" PRId64, workspace->limit);
     static const struct {
-        const char *families, *wide;
+        const char *families, *api64;
     } forms[] = {
         {"syevd", "Xsyevd"}, {"syevdx", "Xsyevdx"}, {"gesvd*", "Xgesvd"}, {"geqrf", "Xgeqrf"}};
     for (size_t i = 0; i < COUNT(forms) && workspace->narrow; i++)
         if (problem_is(&facts->problem, forms[i].families))
-            return advise(finding, "use the 64-bit form, cusolverDn%s%s", forms[i].wide,
+            return advise(finding, "use the 64-bit form, cusolverDn%s%s", forms[i].api64,
                           problem_is(&facts->problem, "gesvd*") &&
                                   facts->problem.m < facts->problem.n
                               ? ", on the transpose"
