@@ -63,8 +63,7 @@ static const struct route *export_bind(unsigned slot, uintptr_t caller)
     int saved_errno = errno;
     const struct function *function = &api_functions[slot / VERSIONS_PER_LIBRARY];
     const char *version = api_symbol_versions[function->library][slot % VERSIONS_PER_LIBRARY];
-    /* The lookup takes the loader's lock, so block signals. It runs once per function and
-     * caller. */
+    /* The lookup takes the loader's lock, so block signals. It runs once for each caller. */
     sigset_t before;
     signals_block(INTERRUPT_SIGNALS, &before);
     settings_start();

@@ -84,8 +84,7 @@ static void patch_all(void)
     struct pass pass = {0};
     objects_search(count_objects, &pass);
     if (pass.any_cuda) {
-        /* An object is listed before it is relocated. dladdr blocks until any dlopen has
-         * finished. */
+        /* An object is listed before it is relocated. dladdr waits for any dlopen to finish. */
         Dl_info unused;
         NEXT(dladdr)(&started, &unused);
         objects_search(patch_object, &pass);
