@@ -25,6 +25,30 @@ static const char *module_name(const struct facts *facts)
     return facts->module_known && *facts->module.path ? facts->module.path : "its module";
 }
 
+static bool note_other_gpus(const struct facts *facts, struct finding *finding)
+{
+    finding->expected = true;
+    say(finding, "it is for other GPUs than this sm_%d", facts->device.sm);
+    say_targets(&facts->module.targets, finding);
+    say(finding, "; other kernels of %s do have code for this GPU", module_name(facts));
+    return advise(finding, "nothing needs doing, unless the program goes on to need this kernel");
+}
+
+static void say_no_code(const struct facts *facts, bool cannot_run, bool others_fit,
+                        struct finding *finding)
+{
+    /* Where code seems to fit, the driver may be too old to read it. Where the module's targets are
+     * not known, its file may have others that do fit. */
+    if (cannot_run)
+        say(finding, "%s%s has no code for this GPU", others_fit ? "a module of " : "",
+            module_name(facts));
+    else
+        say(finding, "the driver found no code in %s%s that it can use on this GPU",
+            facts->module_known && *facts->module.path ? "a module of " : "", module_name(facts));
+    if (facts->device.known)
+        say(finding, ", which is sm_%d", facts->device.sm);
+}
+
 static bool no_code(const struct facts *facts, struct finding *finding)
 {
     const struct call *failure = facts->driver_failure ? facts->driver_failure : facts->call;
@@ -41,25 +65,10 @@ static bool no_code(const struct facts *facts, struct finding *finding)
 
     /* Libraries such as NCCL look up every architecture's kernels to see which they can use. */
     bool others_fit = cannot_run && facts->device_code.with_machine_code;
-    if (others_fit && finding->severity == SEVERITY_NOTE) {
-        finding->expected = true;
-        say(finding, "it is for other GPUs than this sm_%d", sm);
-        say_targets(&module->targets, finding);
-        say(finding, "; other kernels of %s do have code for this GPU", module_name(facts));
-        return advise(finding,
-                      "nothing needs doing, unless the program goes on to need this kernel");
-    }
+    if (others_fit && finding->severity == SEVERITY_NOTE)
+        return note_other_gpus(facts, finding);
 
-    /* Where code seems to fit, the driver may be too old to read it. Where the module's targets are
-     * not known, its file may have others that do fit. */
-    if (cannot_run)
-        say(finding, "%s%s has no code for this GPU", others_fit ? "a module of " : "",
-            module_name(facts));
-    else
-        say(finding, "the driver found no code in %s%s that it can use on this GPU",
-            facts->module_known && *module->path ? "a module of " : "", module_name(facts));
-    if (facts->device.known)
-        say(finding, ", which is sm_%d", sm);
+    say_no_code(facts, cannot_run, others_fit, finding);
     if (listed_targets)
         say_targets(&module->targets, finding);
     if (fit == CODE_FIT_UNCERTAIN)

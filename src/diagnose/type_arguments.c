@@ -13,6 +13,20 @@ static int type_expected(const struct call *call, const char *name, int data)
     return type_size(data) == 2 ? CUDA_R_32F : norm ? type_real_part(data) : data;
 }
 
+static bool data_type_is_supported(const char *name, int data)
+{
+    bool half = data == CUDA_R_16F || data == CUDA_R_16BF;
+    int real = type_real_part(data);
+    return real == CUDA_R_32F || real == CUDA_R_64F || (half && equal(name, "xType"));
+}
+
+/* A general real matrix may have complex eigenvalues. */
+static bool fits_eigenvalues(int given, int data)
+{
+    return given == data ||
+           (type_is_complex(given) && type_real_part(given) == type_real_part(data));
+}
+
 static bool other_types(const struct facts *facts, struct finding *finding)
 {
     const struct call *call = facts->call;
@@ -22,10 +36,8 @@ static bool other_types(const struct facts *facts, struct finding *finding)
     FOR_EACH_PARAMETER (parameter, call->function)
         if (!option_argument_is_valid(call, parameter))
             return false;
-    int data = (int)argument_integer(call, first), real = type_real_part(data);
-    bool halves = equal(parameter_name(first), "xType");
-    if (real != CUDA_R_32F && real != CUDA_R_64F &&
-        !(halves && (data == CUDA_R_16F || data == CUDA_R_16BF))) {
+    int data = (int)argument_integer(call, first);
+    if (!data_type_is_supported(parameter_name(first), data)) {
         say(finding, "it does not support %s %s; the nearest that it does is %s",
             parameter_name(first), type_name(data).text,
             type_name(type_is_complex(data) ? CUDA_C_32F : CUDA_R_32F).text);
@@ -35,12 +47,9 @@ static bool other_types(const struct facts *facts, struct finding *finding)
         const char *name = parameter_name(parameter);
         int given = (int)argument_integer(call, parameter),
             expected = type_expected(call, name, data);
-        /* A general matrix has complex eigenvalues. */
         bool eigenvalues = problem_is(&facts->problem, "geev") && equal(name, "dataTypeW");
         if (!is_enum(parameter->type, enum_cudaDataType_t) ||
-            (eigenvalues
-                 ? given == data || (type_is_complex(given) && type_real_part(given) == real)
-                 : given == expected))
+            (eigenvalues ? fits_eigenvalues(given, data) : given == expected))
             continue;
         say(finding, "it does not support %s %s with %s %s; the nearest that it does is %s", name,
             type_name(given).text, parameter_name(first), type_name(data).text,

@@ -172,10 +172,30 @@ static void try_each(struct repair *repair, bool can_retry, struct fix *outcome)
     }
 }
 
-void attempt_repair(struct attempt *attempt)
+/* Decides whether the call is still forwarded and, if not, which status the program gets. */
+static void settle_status(struct attempt *attempt, struct repair *repair, int status)
 {
     struct call *call = attempt->call;
     enum library library = call->function->library;
+    struct fix *fix = &attempt->fix;
+    fix->status_avoided = status;
+    attempt->tried = *fix->error || fix->done;
+    /* If forwarded, it would get a short workspace or the placeholder, or clobber its inputs. */
+    bool withheld = !attempt->returned && attempt->tried && !fix->done;
+    bool promised = withheld && (repair_was_promised(repair) || has_placeholder(call));
+    attempt->settled =
+        fix->done || fix->wrote || promised || (withheld && repair->failure == STATUS_INTERNAL);
+    /* If the arguments were refused, return an invalid-value status, not out-of-memory. */
+    fix->promised = promised && !fix->refused;
+    if (promised)
+        status = status_of_class(library, fix->refused ? STATUS_INVALID : STATUS_NO_MEMORY);
+    if (attempt->settled)
+        call->status = fix->done ? 0 : status;
+}
+
+void attempt_repair(struct attempt *attempt)
+{
+    struct call *call = attempt->call;
     struct repair repair = {
         .call = call, .allowed = attempt->allowed, .injections = attempt->injections};
     uint64_t key = preflight_key(call);
@@ -190,22 +210,10 @@ void attempt_repair(struct attempt *attempt)
     }
     if (!stream_can_take_work(&repair) || attempt->is_probe(call, &repair.problem))
         return;
-    struct fix *fix = &attempt->fix;
-    int status = call->status ? call->status : status_of_class(library, repair.failure);
-    try_each(&repair, can_retry, fix);
-    fix->status_avoided = status;
-    attempt->tried = *fix->error || fix->done;
-    /* If forwarded, it would get a short workspace or the placeholder, or clobber its inputs. */
-    bool withheld = !attempt->returned && attempt->tried && !fix->done;
-    bool promised = withheld && (repair_was_promised(&repair) || has_placeholder(call));
-    attempt->settled =
-        fix->done || fix->wrote || promised || (withheld && repair.failure == STATUS_INTERNAL);
-    /* If the arguments were refused, return an invalid-value status, not out-of-memory. */
-    fix->promised = promised && !fix->refused;
-    if (promised)
-        status = status_of_class(library, fix->refused ? STATUS_INVALID : STATUS_NO_MEMORY);
-    if (attempt->settled)
-        call->status = fix->done ? 0 : status;
+    int status =
+        call->status ? call->status : status_of_class(call->function->library, repair.failure);
+    try_each(&repair, can_retry, &attempt->fix);
+    settle_status(attempt, &repair, status);
 }
 
 bool attempt_suggest(const struct call *call, struct suggestion *suggestion)

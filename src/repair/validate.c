@@ -95,11 +95,26 @@ static int64_t host_answer_bytes(const struct repair *repair, const struct param
     return parameter->type.kind == KIND_I32 ? sizeof(int32_t) : sizeof(int64_t);
 }
 
+static bool auxiliary_is_valid(const struct repair *repair, const char *name, void *address)
+{
+    const struct call *call = repair->call;
+    /* Some of cuBLAS's batched routines return `info` to the host. */
+    if (listed("info,devInfo,d_info,infoArray,W", name))
+        return library_of(call->function)->info_on_device || call->role == ROLE_SOLVE
+                   ? gpu_can_reach(repair, address)
+                   : !address || host_can_write(repair, address, sizeof(int));
+    if (equal(name, "bufferOnHost") && !call_integer(call, "workspaceInBytesOnHost", 1))
+        return true;
+    if (listed("bufferOnHost,h_meig,meig64,h_R_nrmF", name))
+        return !address || host_can_write(repair, address, 1);
+    return !address || !listed("ipiv,devIpiv,P,devInfoArray,TauArray,TAUQ,TAUP,tau,rwork", name) ||
+           gpu_can_reach(repair, address);
+}
+
 /* Checks a pointer that is not an operand, which the library may not have checked. */
 static bool other_pointer_is_valid(const struct repair *repair, const struct parameter *parameter)
 {
     const struct call *call = repair->call;
-
     const char *name = parameter_name(parameter);
     void *address = argument_pointer(call, parameter);
     int64_t answer = host_answer_bytes(repair, parameter);
@@ -118,17 +133,7 @@ static bool other_pointer_is_valid(const struct repair *repair, const struct par
     /* The size is not checked, because some programs give lwork in bytes. */
     if (matches_any("workspace " WORKSPACE_NAMES, name))
         return !workspace_bytes_given(call) || gpu_can_reach(repair, address);
-    /* Some of cuBLAS's batched routines return `info` to the host. */
-    if (listed("info,devInfo,d_info,infoArray,W", name))
-        return library_of(call->function)->info_on_device || call->role == ROLE_SOLVE
-                   ? gpu_can_reach(repair, address)
-                   : !address || host_can_write(repair, address, sizeof(int));
-    if (equal(name, "bufferOnHost") && !call_integer(call, "workspaceInBytesOnHost", 1))
-        return true;
-    if (listed("bufferOnHost,h_meig,meig64,h_R_nrmF", name))
-        return !address || host_can_write(repair, address, 1);
-    return !address || !listed("ipiv,devIpiv,P,devInfoArray,TauArray,TAUQ,TAUP,tau,rwork", name) ||
-           gpu_can_reach(repair, address);
+    return auxiliary_is_valid(repair, name, address);
 }
 
 bool validate_enums(const struct call *call)
@@ -137,6 +142,14 @@ bool validate_enums(const struct call *call)
         if (!option_argument_is_valid(call, parameter))
             return false;
     return true;
+}
+
+static bool operand_is_valid(const struct repair *repair, const struct operand *operand)
+{
+    if (!type_size(operand->type) || (!operand->ignored && !gpu_can_reach_operand(repair, operand)))
+        return false;
+    return !ld_is_short(operand) || operand_ld_is_short_but_unused(operand) ||
+           repair_is_of_query(repair);
 }
 
 bool validate_call(const struct repair *repair)
@@ -156,10 +169,7 @@ bool validate_call(const struct repair *repair)
         if (problem->sizes[i].value < 0)
             return false;
     FOR_EACH_OPERAND (operand, problem)
-        if (!type_size(operand->type) ||
-            !(operand->ignored || gpu_can_reach_operand(repair, operand)) ||
-            (ld_is_short(operand) && !operand_ld_is_short_but_unused(operand) &&
-             !repair_is_of_query(repair)))
+        if (!operand_is_valid(repair, operand))
             return false;
     return true;
 }

@@ -79,6 +79,13 @@ bool types_are_known(const struct problem *problem)
     return compute_precision(problem->compute) != TYPE_UNKNOWN;
 }
 
+static int total_cost(const struct combination *from, const struct combination *to, enum form form)
+{
+    return cost_of_change(from->a, to->a) + cost_of_change(from->b, to->b) +
+           cost_of_change(from->d, to->d) + (form == LT ? cost_of_change(from->c, to->c) : 0) +
+           cost_of_precision(from->precision, to->precision);
+}
+
 bool combination_is_refused(const struct call *call, const struct problem *problem,
                             struct combination *given, struct combination *nearest)
 {
@@ -100,10 +107,7 @@ bool combination_is_refused(const struct call *call, const struct problem *probl
         if (!(supported[i].forms & form) || (complex ? real_only : complex_only) ||
             ((real_only || complex_only) && types.precision != F32))
             continue;
-        int cost = cost_of_change(given->a, types.a) + cost_of_change(given->b, types.b) +
-                   cost_of_change(given->d, types.d) +
-                   (form == LT ? cost_of_change(given->c, types.c) : 0) +
-                   cost_of_precision(given->precision, types.precision);
+        int cost = total_cost(given, &types, form);
         if (cost < lowest) {
             lowest = cost;
             *nearest = types;

@@ -43,6 +43,26 @@ static bool is_scale_type(int type)
     return real == CUDA_R_16F || type == CUDA_R_32I || real == CUDA_R_32F || real == CUDA_R_64F;
 }
 
+static bool decode_scalars(const struct repair *repair, struct product *product)
+{
+    if (!product->scalars_on_device)
+        return read_host_scalars(product);
+    return gpu_can_reach(repair, product->alpha) && gpu_can_reach(repair, product->beta);
+}
+
+static bool decode_c(const struct repair *repair, struct product *product)
+{
+    /* A scalar on the device cannot be read, so only a missing C tells that beta is 0. */
+    product->reads_c &= matrix_argument(product->operands[C]) != 0;
+    /* With a beta of 0 there, cuBLASLt takes any pointer for C, but a copy of C would read it. */
+    const struct operand *c = problem_operand(&repair->problem, "C");
+    if (product->reads_c && c->ignored && !gpu_can_reach_operand(repair, c))
+        return false;
+    if (!product->reads_c && product->operands[C].type == product->operands[D].type)
+        product->operands[C] = product->operands[D];
+    return true;
+}
+
 bool product_decode(const struct repair *repair, struct product *product)
 {
     const struct problem *problem = &repair->problem;
@@ -72,18 +92,8 @@ bool product_decode(const struct repair *repair, struct product *product)
         return false;
     if (product->only_asks)
         return true;
-    if (product->scalars_on_device
-            ? !gpu_can_reach(repair, product->alpha) || !gpu_can_reach(repair, product->beta)
-            : !read_host_scalars(product))
+    if (!decode_scalars(repair, product) || !decode_c(repair, product))
         return false;
-    /* A scalar on the device cannot be read, so only a missing C tells that beta is 0. */
-    product->reads_c &= matrix_argument(product->operands[C]) != 0;
-    /* With a beta of 0 there, cuBLASLt takes any pointer for C, but a copy of C would read it. */
-    const struct operand *c = problem_operand(problem, "C");
-    if (product->reads_c && c->ignored && !gpu_can_reach_operand(repair, c))
-        return false;
-    if (!product->reads_c && product->operands[C].type == product->operands[D].type)
-        product->operands[C] = product->operands[D];
     return !product->size[AXIS_K] || !product->size[AXIS_M] || !product->size[AXIS_N] ||
            (matrix_argument(product->operands[A]) && matrix_argument(product->operands[B]));
 }
@@ -150,6 +160,16 @@ static int full_precision_compute(const struct call *call, const struct product 
     return floats && handle_narrows_floats(call) ? pedantic(piece->compute) : piece->compute;
 }
 
+static void begin_gemm_ex(struct repair *repair, struct request *request, bool pointer_arrays)
+{
+    const char *form = pointer_arrays                      ? "Batched"
+                       : repair_is_of(repair, "*Strided*") ? "StridedBatched"
+                                                           : "";
+    nested_call_begin(
+        repair, request,
+        phrase("cublasGemm%sEx%s", form, repair_is_of(repair, "*_64") ? "_64" : "").text);
+}
+
 void product_run(struct repair *repair, const struct product *given, const struct product *piece)
 {
     bool needs_lt = given->lt || lt_risks_bug(repair, piece);
@@ -167,12 +187,7 @@ void product_run(struct repair *repair, const struct product *given, const struc
     if (!needs_lt && same_types(given, piece)) {
         nested_call_begin_same(repair, &request);
     } else {
-        const char *form = c.array                             ? "Batched"
-                           : repair_is_of(repair, "*Strided*") ? "StridedBatched"
-                                                               : "";
-        nested_call_begin(
-            repair, &request,
-            phrase("cublasGemm%sEx%s", form, repair_is_of(repair, "*_64") ? "_64" : "").text);
+        begin_gemm_ex(repair, &request, c.array);
         /* CUBLAS_GEMM_DEFAULT_TENSOR_OP would let the library narrow the operands again. */
         REQUEST_SET(&request, {"algo", CUBLAS_GEMM_DEFAULT}, {"computeType", compute},
                     {"Atype", a.type}, {"Btype", b.type}, {"Ctype", c.type});
