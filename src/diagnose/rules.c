@@ -30,9 +30,9 @@ static bool unknown(const struct facts *facts, struct finding *finding)
             status_name(LIBRARY_CUDA, inner->status));
     say(finding, ", and no rule of cuwhy's applies to these facts");
     say_what_came_before(facts, finding);
-    return advise(finding,
-                  "--check looks at pointers and waits after each call; CUDA_LOG_FILE=stderr "
-                  "or CUBLASLT_LOG_LEVEL=1 makes the libraries say more");
+    return advise(
+        finding, "--check looks at pointers and synchronizes after each call; CUDA_LOG_FILE=stderr "
+                 "or CUBLASLT_LOG_LEVEL=1 makes the libraries say more");
 }
 
 static const struct rule first_rules[] = {

@@ -3,7 +3,6 @@
 #include "api/enums.h"
 #include "output/fields.h"
 #include "output/sink.h"
-#include "output/tick_clock.h"
 #include "output/trace_ring.h"
 #include "util/lock.h"
 #include "util/numbers.h"
@@ -47,14 +46,12 @@ static void add_shape(struct text *json, const struct matmul_shape *shape)
     json_close(json, '}');
 }
 
-static void add_record(struct text *json, struct entry *entry, const char *phase,
-                       const struct tick_clock *clock)
+static void add_record(struct text *json, struct entry *entry, const char *phase)
 {
     const struct traced *traced = &entry->traced;
-    struct call call = {.function = entry->function,
-                        .frame = entry_frame(entry, frame_offset(traced)),
-                        .status = traced->status};
-    fields_begin_at(json, "call", tick_clock_time(clock, traced->ended), phase);
+    struct call call = {
+        .function = entry->function, .frame = entry->frame, .status = traced->status};
+    fields_begin_at(json, "call", traced->ended, phase);
     json_signed(json, "tid", entry->tid);
     fields_of_call(json, &call);
     fields_of_status(json, &call);
@@ -66,7 +63,7 @@ static void add_record(struct text *json, struct entry *entry, const char *phase
         fields_of_launch(json, &traced->launch);
     if (traced->has_shape)
         add_shape(json, &traced->shape);
-    json_signed(json, "duration_ns", tick_clock_between(clock, traced->began, traced->ended));
+    json_signed(json, "duration_ns", most(traced->ended - traced->began, 0));
     if (traced->flops >= 0x1p63)
         json_real(json, "flops", traced->flops, 17);
     else if (traced->flops > 0)
@@ -84,11 +81,11 @@ size_t trace_drain(struct thread *thread)
         return 0;
     lock_take(&lock);
     size_t start = ring->tail, end = ring->head;
-    struct tick_clock clock = tick_clock_now();
+
     for (size_t at = start; at < end;) {
         struct text batch = text_in(storage, sizeof storage, false);
         for (; at < end && batch.length < BATCH_BYTES; at += entry_at(ring, at)->size)
-            add_record(&batch, entry_at(ring, at), ring->phase.label, &clock);
+            add_record(&batch, entry_at(ring, at), ring->phase.label);
         sink_log(&batch, RECORD_TRACE);
         text_free(&batch);
         /* Only now, so that an empty ring means that its records are in the log. */

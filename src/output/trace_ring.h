@@ -13,7 +13,7 @@
 enum { RING_BYTES = 192 << 10, CACHE_LINE = 64 };
 
 struct traced {
-    uint64_t began, ended; /* by processor_time */
+    int64_t began, ended; /* times of day */
     double flops;
     const struct kernel_fields *kernel;
     int status;
@@ -24,32 +24,13 @@ struct traced {
     };
 };
 
-/* What a call has none of is left out, as each line written here must come back from the writer's
- * core: its frame follows `traced`, or takes the place of the union in it. */
 struct entry {
     uint32_t size;
     int32_t tid;
     const struct function *function;
     struct traced traced;
+    uint64_t frame[FRAME_LIMIT]; /* only the call's own words are in the ring */
 };
-
-enum {
-    LARGEST_ENTRY = sizeof(struct entry) + FRAME_LIMIT * sizeof(uint64_t),
-    BRIEF_ENTRY = offsetof(struct entry, traced.shape),
-    REGISTER_BYTES = (FRAME_STACK - FRAME_FLOATS) * sizeof(uint64_t),
-    PREFETCH_DISTANCE = 8 * CACHE_LINE,
-};
-
-static inline size_t frame_offset(const struct traced *traced)
-{
-    return traced->has_shape || traced->has_launch ? sizeof(struct entry) : BRIEF_ENTRY;
-}
-
-/* Only its words from FRAME_FLOATS on are there. */
-static inline uint64_t *entry_frame(struct entry *entry, size_t offset)
-{
-    return (uint64_t *)((char *)entry + offset) - FRAME_FLOATS;
-}
 
 /* An entry that starts near the end runs on into the spare bytes, and does not wrap. A ring holds
  * entries of one phase: it is drained before that changes. */
@@ -58,22 +39,12 @@ struct trace_ring {
     size_t known_tail;
     struct phase phase;
     _Alignas(CACHE_LINE) atomic_size_t tail;
-    _Alignas(CACHE_LINE) char bytes[RING_BYTES + LARGEST_ENTRY];
+    _Alignas(CACHE_LINE) char bytes[RING_BYTES + sizeof(struct entry)];
 };
 
 enum trace_need { TRACE_NEEDS_NOTHING, TRACE_NEEDS_WRITER, TRACE_NEEDS_DRAINING };
 
 extern _Atomic int64_t traces_to_write_at_once;
-
-static inline void prefetch_to_write(const void *address)
-{
-#ifdef __x86_64__
-    /* The builtin asks only to read, unless the whole build is for a processor that has this. */
-    __asm__("prefetchw (%0)" : : "r"(address));
-#else
-    __builtin_prefetch(address, 1);
-#endif
-}
 
 static inline struct entry *entry_at(struct trace_ring *ring, size_t position)
 {
@@ -89,8 +60,7 @@ static inline bool trace_push(struct thread *thread, const struct call *call,
     if (UNLIKELY(!ring || phase_is_stale(&ring->phase)))
         return false;
     size_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
-    size_t stack_words = call->function->stack_words, frame_at = frame_offset(traced);
-    size_t size = frame_at + REGISTER_BYTES + stack_words * sizeof *call->frame;
+    size_t size = offsetof(struct entry, frame) + frame_bytes(call->function);
     *need = TRACE_NEEDS_NOTHING;
     /* The tail is the writer's cache line, so it is read only when it may matter. */
     if (UNLIKELY(head + size - ring->known_tail > RING_BYTES / 2)) {
@@ -104,18 +74,9 @@ static inline bool trace_push(struct thread *thread, const struct call *call,
     entry->size = (uint32_t)size;
     entry->tid = thread->tid;
     entry->function = call->function;
-    if (frame_at == BRIEF_ENTRY)
-        memcpy(&entry->traced, traced, offsetof(struct traced, shape));
-    else
-        entry->traced = *traced;
-    uint64_t *frame = entry_frame(entry, frame_at);
-    memcpy(frame + FRAME_FLOATS, call->frame + FRAME_FLOATS, REGISTER_BYTES);
-    /* For so few words, the string instruction that a memcpy becomes is slow to start. */
-    for (size_t word = FRAME_STACK; word < FRAME_STACK + stack_words; word++)
-        frame[word] = call->frame[word];
+    entry->traced = *traced;
+    memcpy(entry->frame, call->frame, frame_bytes(call->function));
     atomic_store_explicit(&ring->head, head + size, memory_order_release);
-    for (size_t ahead = 0; ahead < size; ahead += CACHE_LINE)
-        prefetch_to_write((char *)entry + PREFETCH_DISTANCE + ahead);
     if (UNLIKELY(traces_to_write_at_once > 0 && traces_to_write_at_once-- > 0))
         *need = TRACE_NEEDS_DRAINING;
     return true;

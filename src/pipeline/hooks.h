@@ -16,8 +16,8 @@ struct interception {
         answered; /* by a hook, so that the real function is not called. Only before hooks see it */
 
     /* Each of these is set by one hook before the call, and read by the same hook after it. */
-    uint64_t mark;  /* tracking: an epoch, or a serial number */
-    uint64_t began; /* tracing: by processor_time, or 0 where the call is not sampled */
+    uint64_t mark; /* tracking: an epoch, or a serial number */
+    int64_t began; /* tracing: the time of day, or 0 where the call is not sampled */
     struct check check;
     struct attempt attempt;
 };

@@ -10,7 +10,6 @@
 #include "output/repeats.h"
 #include "output/report.h"
 #include "output/safe_write.h"
-#include "output/tick_clock.h"
 #include "output/trace.h"
 #include "pipeline/failure_cache.h"
 #include "pipeline/lifetime.h"
@@ -138,8 +137,7 @@ static void read_settings(void *unused)
                       problem.data);
         text_free(&problem);
     }
-    if (settings.trace)
-        tick_clock_start();
+
     settings.in_go = watcher_is_needed();
 }
 

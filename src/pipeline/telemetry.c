@@ -14,7 +14,6 @@
 #include "util/clock.h"
 #include "util/numbers.h"
 #include "util/signals.h"
-#include "util/ticks.h"
 
 struct job {
     const struct call *call;
@@ -155,7 +154,7 @@ static unsigned wants_trace(const struct function *function)
 
 static void begin_trace(struct interception *it)
 {
-    it->began = is_sampled(it->thread) ? processor_time() : 0;
+    it->began = is_sampled(it->thread) ? time_of_day() : 0;
 }
 
 /* A call that failed has a fuller record of its own. */
@@ -165,7 +164,7 @@ static void end_trace(struct interception *it)
     struct call *call = &it->call;
     if (!it->began || call_has_failed(call))
         return;
-    struct traced traced = {.began = it->began, .ended = processor_time(), .status = call->status};
+    struct traced traced = {.began = it->began, .ended = time_of_day(), .status = call->status};
     traced.flops = flops_of(thread, it->route, call, &traced.shape);
     traced.has_shape = traced.shape.batch;
     traced.kernel = kernel_of(thread, it->route, call, true);

@@ -8,7 +8,7 @@
 #include <cuda.h>
 
 /* The queues of destroyed streams that a context keeps, while their work may still be running. */
-enum { ORPHAN_LIMIT = 8 };
+enum { KEPT_QUEUE_LIMIT = 8 };
 
 _Atomic uint64_t pending_epoch = 1;
 static uint64_t epoch_of_fork;
@@ -76,9 +76,11 @@ struct work_queue *pending_find_queue(struct thread *thread, const void *stream)
         with_tracker(add_queue, record);
     struct work_queue *queue = record ? own_queue(record) : NULL;
     /* Without a context or without memory, work goes to a queue that nobody reads. */
-    static struct work_queue discarded;
+    static struct work_queue last_resort;
+    if (!queue && !thread->unread_queue)
+        thread->unread_queue = pages_get(sizeof *queue);
     if (!queue)
-        queue = &discarded;
+        queue = thread->unread_queue ? thread->unread_queue : &last_resort;
     thread->last_queue = (struct queue_cache){stream, drops, queue, NULL};
     return queue;
 }
@@ -145,13 +147,13 @@ static void recycle(struct work_queue *queue)
     unused_queues = queue;
 }
 
-static void adopt_queue(struct tracked *context, struct work_queue *orphan)
+static void move_to_context(struct tracked *context, struct work_queue *queue)
 {
-    orphan->next = context->work.queues;
-    context->work.queues = orphan;
-    for (int kept = 1; kept < ORPHAN_LIMIT && orphan->next; kept++)
-        orphan = orphan->next;
-    struct work_queue *oldest = atomic_exchange(&orphan->next, NULL);
+    queue->next = context->work.queues;
+    context->work.queues = queue;
+    for (int kept = 1; kept < KEPT_QUEUE_LIMIT && queue->next; kept++)
+        queue = queue->next;
+    struct work_queue *oldest = atomic_exchange(&queue->next, NULL);
     if (oldest)
         recycle(oldest);
 }
@@ -165,7 +167,7 @@ void pending_release(struct tracked *record)
         uint64_t count = queue->count;
         /* cuStreamDestroy does not wait for the stream's work. */
         if (context && count && queue->slots[(count - 1) % QUEUE_SLOTS].epoch >= queue->finished)
-            adopt_queue(context, queue);
+            move_to_context(context, queue);
         else
             recycle(queue);
     }

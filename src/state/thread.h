@@ -57,6 +57,7 @@ struct thread {
     struct flight_ring *flight_ring;
     struct known_kernels *known_kernels;
     struct cached_failure *failure_cache;
+    struct work_queue *unread_queue;
 };
 
 extern THREAD_LOCAL struct thread *this_thread;
