@@ -92,12 +92,16 @@ static void advance(_Atomic uint64_t *mark, uint64_t epoch)
         atomic_store_explicit(mark, epoch, memory_order_relaxed);
 }
 
-static void finish_event(const void *handle)
+static void finish_event(const void *handle, uint64_t epoch_of_wait)
 {
     const struct tracked *event = tracker_find(OBJECT_EVENT, handle);
     struct tracked *stream = event ? event->event.stream : NULL;
-    if (stream && stream->handle && stream->serial == event->event.stream_serial)
-        advance(&stream->work.finished, event->event.epoch);
+    if (!stream || !stream->handle || stream->serial != event->event.stream_serial)
+        return;
+    /* Another thread may have recorded it again during the wait, which does not cover that. */
+    uint64_t recorded = event->event.epoch;
+    if (recorded < epoch_of_wait)
+        advance(&stream->work.finished, recorded);
 }
 
 void pending_note_sync(struct thread *thread, const struct call *call, const void *stream,
@@ -109,7 +113,7 @@ void pending_note_sync(struct thread *thread, const struct call *call, const voi
     if (call->role == ROLE_CONTEXT_SYNC)
         finished = named ? tracker_find(OBJECT_CONTEXT, named) : context;
     else if (call->role == ROLE_EVENT_SYNC)
-        finish_event(named);
+        finish_event(named, epoch);
     else if (call->role == ROLE_STREAM_SYNC && call_integer(call, "ByteCount", 1))
         finished = stream_record(thread, stream);
     if (finished)

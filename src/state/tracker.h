@@ -25,13 +25,14 @@ struct tracked {
     /* It is dropped with either. The parent of a kernel is its module. */
     struct tracked *context, *parent;
     void *details; /* from malloc, and owned: a kernel's symbol, or where a module came from */
+    /* Of a context or a stream. It is outside the union because a wait for an event writes it
+     * without the lock, when another thread may have destroyed the stream and reused its record. */
+    struct {
+        _Atomic uint64_t finished, synchronized; /* epochs: see pending.h */
+        _Atomic(struct work_queue *) queues;
+    } work;
     union {
         uint64_t bytes; /* of memory */
-        struct {
-            /* Of a context or a stream, as epochs: see pending.h. */
-            _Atomic uint64_t finished, synchronized;
-            _Atomic(struct work_queue *) queues;
-        } work;
         struct {
             _Atomic(struct tracked *) stream; /* where it was last recorded, or NULL */
             _Atomic uint64_t stream_serial, epoch;

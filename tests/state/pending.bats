@@ -58,6 +58,13 @@ while raw('cuEventQuery', event): pass"
 while raw('cuStreamQuery', one): pass"
 }
 
+@test "a wait for an event says nothing of a recording that was made while it waited" {
+    standins_only "it needs to act at an exact moment"
+    suspects "breaks, b" "must('cuEventRecord', event, one)
+again = C.CFUNCTYPE(None)(lambda: on_another_thread(lambda: (launch(f=b, stream=other), must('cuEventRecord', event, other))))
+library('cuda').standinAfterEventWait(again); must('cuEventSynchronize', event)"
+}
+
 @test "a library call is pending on its handle's stream" {
     local gemm="x = device(); must('cublasSetStream_v2', handle('cublas'), one); call('cublasSgemm_v2', A=x, B=x, C=x + 4096)"
     suspects "breaks, cublasSgemm_v2" "$gemm; must('cuStreamSynchronize', other); must('cuStreamSynchronize', 0)"

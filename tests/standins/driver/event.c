@@ -44,10 +44,25 @@ CUresult cuEventQuery(CUevent event)
     return capture ? invalidate_capture(capture, CUDA_ERROR_CAPTURED_EVENT) : check_unsafe_call();
 }
 
-CUresult cuEventSynchronize(CUevent event)
+static CUresult wait_for_event(CUevent event)
 {
     ENTER();
     return waited(cuEventQuery(event));
+}
+
+static void (*after_event_wait)(void);
+
+void standinAfterEventWait(void (*callback)(void))
+{
+    after_event_wait = callback;
+}
+
+CUresult cuEventSynchronize(CUevent event)
+{
+    CUresult status = wait_for_event(event);
+    if (after_event_wait)
+        after_event_wait();
+    return status;
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)

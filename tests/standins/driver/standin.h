@@ -1,4 +1,4 @@
-// The two exports of the stand-in driver that the real one lacks.
+// The exports of the stand-in driver that the real one lacks.
 #ifndef STANDIN_H
 #define STANDIN_H
 
@@ -9,5 +9,8 @@ void standinFault(CUresult error);
 
 // The blocking waits so far, of all threads: synchronise calls, synchronous copies and frees.
 unsigned long standinWaitCount(void);
+
+// Runs `callback` before each cuEventSynchronize returns, while other threads can use the driver.
+void standinAfterEventWait(void (*callback)(void));
 
 #endif
