@@ -37,6 +37,10 @@ const struct parameter *function_parameter(const struct function *function, cons
 
 bool function_matches(const char *glob, const struct function *function)
 {
+    /* No option acts on a hidden function. Existing command lines may name these few. */
+    if (function->flags & FLAG_HIDDEN && function->role != ROLE_PROC_ADDRESS &&
+        !may_end_context(function))
+        return false;
     struct phrase name = phrase("%s", function_name(function));
     if (matches_any(glob, name.text))
         return true;

@@ -112,6 +112,12 @@ bool function_matches(const char *glob, const struct function *function);
 /* The first of these space-separated names that the function has, or NULL. */
 const struct parameter *function_parameter(const struct function *function, const char *names);
 
+static inline bool may_end_context(const struct function *function)
+{
+    return function->role == ROLE_RELEASE_CONTEXT || function->role == ROLE_RESET_CONTEXT ||
+           (function->role == ROLE_DESTROY && function->object == OBJECT_CONTEXT);
+}
+
 /* Whether it belongs to the driver or the runtime, and not to a library above them. */
 static inline bool is_cuda_api(const struct function *function)
 {

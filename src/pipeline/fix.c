@@ -95,12 +95,6 @@ static bool waits_for_context(const struct function *function)
     return function->role == ROLE_CONTEXT_SYNC || function->flags & FLAG_WAITS_FOR_CONTEXT;
 }
 
-static bool may_end_context(const struct function *function)
-{
-    return function->role == ROLE_RELEASE_CONTEXT || function->role == ROLE_RESET_CONTEXT ||
-           (function->role == ROLE_DESTROY && function->object == OBJECT_CONTEXT);
-}
-
 static unsigned wants(const struct function *function)
 {
     if (!*settings.rewrites.text)

@@ -153,8 +153,9 @@ static void note_object(struct interception *it)
     note_inner_call(it->thread, call->function);
     if (call->status || (call->role == ROLE_KERNEL_LOOKUP && modules_lookup_is_repeat(call)))
         return;
-    /* To make or destroy a context also changes the thread's current one. */
-    if (call->function->object == OBJECT_CONTEXT)
+    /* To make or destroy a context also changes the thread's current one. And rules trust a
+     * handle's GPU, so ask the driver for it, in case the thread has changed contexts unseen. */
+    if (call->function->object == OBJECT_CONTEXT || call->role == ROLE_HANDLE_CREATE)
         thread_forget_context(it->thread);
     if (call->role == ROLE_ALLOCATE && it->thread->scope != SCOPE_CUWHY)
         last_failure_note_allocation((uint64_t)allocation_bytes(call));

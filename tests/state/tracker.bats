@@ -130,6 +130,22 @@ must('cublasSetPointerMode_v2', h, 1); must('cublasSetPointerMode_v2', other, 1)
 must('cuDevicePrimaryCtxReset_v2', 0); call('cublasSgemm_v2', A=x, B=x, C=x)"
 }
 
+@test "a handle's GPU is right even if the thread changed its context unseen" {
+    standins_only "it needs two GPUs"
+    STANDIN_GPU_COUNT=2 misses handle.wrong-device --check "one = context(1); context(0); device()
+dlsym = C.CDLL('libc.so.6').dlsym; dlsym.restype = C.c_void_p
+unseen = dlsym(C.c_void_p(library('cuda')._handle), b'cuCtxSetCurrent')
+C.CFUNCTYPE(C.c_int, C.c_void_p)(unseen)(one); call('cublasSgemm_v2')"
+}
+
+@test "an option cannot name a call that is wrapped only to track state" {
+    for option in --inject=cuStreamCreate:status=2 --trace-only=cuEventRecord; do
+        capture "$CUWHY" "$option" true
+        same "$status" 2
+        has "$err" "matches no function"
+    done
+}
+
 @test "calls that are wrapped only to track state are not counted, traced or explained" {
     calls --trace "context(); s = made('cuStreamCreate', 1); must('cuStreamSynchronize', s); must('cuStreamDestroy_v2', s)
 assert raw('cuEventCreate', 0, 0)"
