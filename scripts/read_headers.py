@@ -167,7 +167,9 @@ def parse(source: Source, includes: tuple[Path, ...]) -> list[Cursor]:
 def sources_in(root: Path) -> list[Source]:
     """A root may lack a library, whose rows then come from other roots, or stay as they are."""
     folders = include_folders(root, root)
-    return [it for it in SOURCES if any((each / it.headers.split()[0]).exists() for each in folders)]
+    return [
+        it for it in SOURCES if any((each / it.headers.split()[0]).exists() for each in folders)
+    ]
 
 
 def exported(root: Path, library: str) -> set[str]:

@@ -1,6 +1,6 @@
 #pragma once
 
-#define COUNT(array) (sizeof(array) / sizeof(*(array)))
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define EXPORT __attribute__((visibility("default")))
 /* For a variable of the hot path, so that the compiler addresses it directly. */
 #define HIDDEN __attribute__((visibility("hidden")))
