@@ -19,7 +19,7 @@ C_DIALECT := -std=c11 -D_GNU_SOURCE $(CUDA_INCLUDE)
 TEST_CFLAGS := $(C_DIALECT) $(WARNINGS) -O1 -g
 
 .DELETE_ON_ERROR:
-.PHONY: all clean setup demo test test-gpu bench-repairs lint
+.PHONY: all clean setup demo test test-gpu bench-repairs bench-launches lint
 all: $(BUILD)/lib/libcuwhy.so $(BUILD)/bin/cuwhy
 
 include src/build.mk
@@ -55,6 +55,10 @@ test-gpu:
 bench-repairs: all
 	@PYTHONPATH=tests/programs LD_LIBRARY_PATH="$(CUDA_LIB):$$LD_LIBRARY_PATH" \
 		$(BUILD)/bin/cuwhy --fix=default,workspace python3 -B tests/bench/repairs.py "$(ONLY)"
+
+bench-launches: all
+	@$(NVCC) -O2 -arch=sm_90 -L$(CUDA_LIB) -o $(BUILD)/bench-launches tests/bench/launches.cu
+	@$(BUILD)/bin/cuwhy --fix=launch $(BUILD)/bench-launches
 
 lint:
 	@scripts/setup standins lint

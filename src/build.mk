@@ -17,12 +17,15 @@ LIBBACKTRACE = $(shell $(CC) -print-file-name=libbacktrace.a)
 # LLVM's, from 15 on, which scripts/setup gets. With `LIBUNWIND=`, GCC's unwinder serves.
 LIBUNWIND ?= $(wildcard .deps/libunwind/$(PROCESSOR)/libunwind.a)
 UNWINDER = $(if $(LIBUNWIND),$(OBJ)/libunwind.a)
-SOURCE_FLAGS = $(C_DIALECT) -iquote src -iquote $(GENERATED) -Iinclude -isystem $(OBJ) -DCUWHY_VERSION='"$(VERSION)"'
+# zstd and LZ4 come from the system, or for another processor from where scripts/setup puts them.
+COMPRESSION ?= $(wildcard .deps/compression/$(PROCESSOR))
+SOURCE_FLAGS = $(C_DIALECT) $(COMPRESSION:%=-isystem %) -iquote src -iquote $(GENERATED) -Iinclude -isystem $(OBJ) -DCUWHY_VERSION='"$(VERSION)"'
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) \
 	-fPIC -fsigned-char -fvisibility=hidden -fasynchronous-unwind-tables -MMD -MP -c -o $@ $<
 
 # Linked in and hidden, so that the program's own copies are never replaced.
-PRIVATE_LIBRARIES := $(OBJ)/libbacktrace.a -l:libsupc++.a $(or $(UNWINDER),-l:libgcc_eh.a) \
+PRIVATE_LIBRARIES := $(COMPRESSION:%=-L%) -l:libzstd.a -l:liblz4.a \
+	$(OBJ)/libbacktrace.a -l:libsupc++.a $(or $(UNWINDER),-l:libgcc_eh.a) \
 	-Wl,--exclude-libs,ALL
 SYSTEM_LIBRARIES := -ldl -pthread
 LINK_PRELOAD = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) $(PRIVATE_LIBRARIES) \

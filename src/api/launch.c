@@ -36,6 +36,7 @@ static inline bool decode_configuration(const struct call *call, const void *add
          i++) {
         launch->newest_attribute =
             (uint16_t)most(launch->newest_attribute, least((uint32_t)attribute.id, UINT16_MAX));
+        launch->attributes |= 1u << least((uint32_t)attribute.id, 31);
         /* Every member of the union starts at its first byte. */
         if ((int)attribute.id == ATTRIBUTE_SHARED_MEMORY_MODE)
             launch->shared_mode =

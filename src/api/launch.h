@@ -15,6 +15,7 @@ struct launch {
     uint64_t shared;
     bool cooperative;
     uint8_t shared_mode;
+    uint32_t attributes; /* a bit for each id that it sets; the last stands for all higher ones */
     uint16_t newest_attribute; /* the highest id that it sets */
     void *stream;
 };

@@ -52,6 +52,9 @@ struct library_descriptor {
     bool info_on_device;      /* in every routine, and not only in those with ROLE_SOLVE */
     bool keeps_launch_errors; /* a later call returns a failed launch's error */
 
+    /* Makes current the context that a call would, for a repair that comes before it. */
+    void (*bind_context)(const struct call *call);
+
     /* Decoders, for a library whose operands are described by opaque objects. */
     bool (*decode_problem)(const struct call *call, struct problem *problem);
     double (*count_flops)(const struct call *call, struct matmul_shape *shape);

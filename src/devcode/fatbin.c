@@ -1,13 +1,11 @@
 #include "devcode/fatbin.h"
 
+#include "devcode/fatbin_format.h"
 #include "util/numbers.h"
 
 #include <elf.h>
 #include <string.h>
 
-/* NVIDIA does not document these layouts; they are as fatbinary writes them in CUDA 10 to 13. */
-enum { ENTRY_PTX = 1, ENTRY_CUBIN = 2, ENTRY_LTO_IR = 8, ENTRY_TILE_IR = 128, ENTRY_CONCAT = 256 };
-enum { ENTRY_ARCH_SPECIFIC = 1 << 20, ENTRY_FAMILY_SPECIFIC = 1 << 21 };
 enum { CUBIN_FIRST_NEW_ABI = 8, CUBIN_OLD_ARCH_SPECIFIC = 0x800, CUBIN_NEW_ARCH_SPECIFIC = 0x8 };
 enum {
     SECTION_COMPATIBILITY = SHT_LOPROC + 0x86,
@@ -19,23 +17,9 @@ enum { LARGEST_EMPTY_CUBIN = 2048, LARGEST_EMPTY_CUBIN_FROM_SM_100 = 3072 };
 /* Limits far above what a compiler writes. They bound the parse: an image in memory has no size. */
 enum {
     PTX_HEADER_LIMIT = 2048,
-    MOST_ENTRIES = 4096,
+
     MOST_ATTRIBUTE_BYTES = 4096,
     LATEST_SM = 9999
-};
-
-struct fatbin_header {
-    uint32_t magic;
-    uint16_t version, header_size;
-    uint64_t entries_size;
-};
-
-struct fatbin_entry {
-    uint16_t kind, version;
-    uint32_t header_size;
-    uint64_t payload_size;
-    uint32_t compressed_size, options_offset, code_version, sm, name_offset, name_size;
-    uint64_t flags, reserved, expanded_size;
 };
 
 /* `nvcc --concat` compresses several entries as one. This follows that entry's header. */
@@ -96,7 +80,7 @@ static enum code_kind kind_of(const struct fatbin_entry *entry)
                                           : CODE_UNKNOWN;
 }
 
-static struct target target_of(const struct fatbin_entry *entry)
+struct target fatbin_target_of(const struct fatbin_entry *entry)
 {
     struct target target = {.kind = kind_of(entry)};
     if (target.kind == CODE_UNKNOWN)
@@ -111,7 +95,7 @@ static struct target target_of(const struct fatbin_entry *entry)
 static bool add_entry(image_reader *read, const void *source, uint64_t at,
                       const struct fatbin_entry *entry, struct contents *contents)
 {
-    struct target target = target_of(entry);
+    struct target target = fatbin_target_of(entry);
     if (target.kind == CODE_CUBIN && !contents->has_code) {
         contents->has_cubin = true;
         contents->has_code = !cubin_is_empty(read, source, at + entry->header_size, entry);
@@ -166,7 +150,7 @@ static bool add_members(image_reader *read, const void *source, uint64_t at,
     return false;
 }
 
-static bool read_entry(image_reader *read, const void *source, uint64_t at, uint64_t end,
+bool fatbin_read_entry(image_reader *read, const void *source, uint64_t at, uint64_t end,
                        struct fatbin_entry *entry)
 {
     return read(source, at, entry, sizeof *entry) && entry->header_size >= sizeof *entry &&
@@ -177,7 +161,7 @@ static bool add_entries(image_reader *read, const void *source, uint64_t at, uin
                         struct contents *contents)
 {
     for (struct fatbin_entry entry; at < end; at += entry.header_size + entry.payload_size) {
-        if (++contents->entries > MOST_ENTRIES || !read_entry(read, source, at, end, &entry))
+        if (++contents->entries > MOST_ENTRIES || !fatbin_read_entry(read, source, at, end, &entry))
             return false;
         if (entry.kind == ENTRY_CONCAT && add_members(read, source, at, &entry, contents))
             continue;

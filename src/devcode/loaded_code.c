@@ -1,17 +1,9 @@
 #include "devcode/loaded_code.h"
 
+#include "devcode/fatbin_format.h"
 #include "loader/objects.h"
 #include "util/registry.h"
 #include "util/safe_read.h"
-
-/* __fatBinC_Wrapper_t, which nvcc puts in writable data and the runtime passes to the driver. */
-#define FATBIN_WRAPPER_MAGIC 0x466243b1u
-enum { WRAPPER_OF_LINKED_CODE = 2, MOST_RELOCATABLE_FATBINS = 4096 };
-struct fatbin_wrapper {
-    uint32_t magic, version;
-    const void *fatbin;
-    const void *const *relocatable; /* for linked code, what it was linked from; ends with NULL */
-};
 
 static struct registry skipped = REGISTRY(bool, 256);
 

@@ -129,6 +129,10 @@ static void after(struct interception *it)
         run_with_driver(it->thread, trim_scratch, NULL);
     it->attempt.returned = true;
     attempt_if_due(it);
+    if (it->thread->scope == SCOPE_RUNTIME && it->attempt.tried && call->status) {
+        it->thread->inner_fix = it->attempt.fix;
+        it->thread->inner_fix_call = it->thread->calls;
+    }
 }
 
 const struct hook fix_hook = {
@@ -137,7 +141,11 @@ const struct hook fix_hook = {
 const struct fix *fix_tried(const struct interception *it)
 {
     bool has_run = wants(it->call.function) & IN_SCOPE(it->thread->scope);
-    return has_run && it->attempt.tried ? &it->attempt.fix : NULL;
+    if (has_run && it->attempt.tried)
+        return &it->attempt.fix;
+    bool is_of_this_call =
+        it->call.role == ROLE_LAUNCH && it->thread->inner_fix_call == it->thread->calls;
+    return is_of_this_call && it->thread->inner_fix.rewrite ? &it->thread->inner_fix : NULL;
 }
 
 void repair_advise(const struct facts *facts, const struct fix *tried, struct finding *finding)

@@ -15,6 +15,7 @@
 #include "pipeline/lifetime.h"
 #include "pipeline/watcher.h"
 #include "stack/private_stack.h"
+#include "state/modules.h"
 #include "state/pending.h"
 #include "util/lock.h"
 #include "util/log_path.h"
@@ -101,6 +102,7 @@ static void apply(enum option_id id, const char *value, struct text *problem)
         break;
     case OPTION_FIX:
         rewrites_parse(value, &settings.rewrites, problem);
+        modules_keep_ptx = listed(settings.rewrites.text, "launch");
         break;
     case OPTION_MUTE:
         if (rules_check_list(value, problem))

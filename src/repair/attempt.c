@@ -81,6 +81,8 @@ static bool open_repair(struct repair *repair)
         return false;
     if (!is_cuda_api(call->function) && repair->injections)
         bind_first_context();
+    if (library_of(call->function)->bind_context && !call->status)
+        library_of(call->function)->bind_context(call);
     if (!(repair->resources = current_resources()))
         return false;
     if (handle.ordinal >= 0 && handle.ordinal != repair->resources->device.ordinal &&
@@ -210,8 +212,10 @@ void attempt_repair(struct attempt *attempt)
     }
     if (!stream_can_take_work(&repair) || attempt->is_probe(call, &repair.problem))
         return;
-    int status =
-        call->status ? call->status : status_of_class(call->function->library, repair.failure);
+    int status = call->status ? call->status
+                 : repair.predicted_status
+                     ? repair.predicted_status
+                     : status_of_class(call->function->library, repair.failure);
     try_each(&repair, can_retry, &attempt->fix);
     settle_status(attempt, &repair, status);
 }

@@ -22,9 +22,10 @@ void nested_call_begin_same(const struct repair *repair, struct request *request
 bool launched_nothing(const struct call *call)
 {
     /* A library opened with RTLD_DEEPBIND launches unseen, but still checks its arguments first. */
-    return call->injected || (!this_thread->nested.launches &&
-                              (inner_calls_are_seen ||
-                               is_refusal(classify_status(call->function->library, call->status))));
+    return call->injected || call->role == ROLE_LAUNCH ||
+           (!this_thread->nested.launches &&
+            (inner_calls_are_seen ||
+             is_refusal(classify_status(call->function->library, call->status))));
 }
 
 /* Returns whether it failed without starting any GPU work. */

@@ -18,6 +18,7 @@ struct repair {
     struct call *call;
     struct problem problem;
     enum status_class failure; /* of the status returned or predicted */
+    int predicted_status;      /* where its class does not say which */
     bool valid;
     const char *allowed;           /* the names of the rewrites that may be used */
     struct injections *injections; /* NULL where the repair is only being suggested */

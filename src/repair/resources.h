@@ -28,6 +28,9 @@ struct context_resources {
     struct lock blas_lock;
     void *blas;
 
+    struct lock copies_lock;
+    struct loaded_copy *copies; /* of the kernels whose launches were refused */
+
     struct scratch_slot slots[SCRATCH_SLOTS];
     atomic_uint slots_awaited; /* picks a slot round-robin when all are busy */
     struct lock blocks_lock;

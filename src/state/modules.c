@@ -1,6 +1,7 @@
 #include "state/modules.h"
 
 #include "devcode/loaded_code.h"
+#include "devcode/ptx_image.h"
 #include "loader/objects.h"
 #include "state/objects.h"
 #include "util/names.h"
@@ -13,11 +14,13 @@
 /* Code inside a loaded object is read only when needed. Any other may be gone by then. */
 struct load {
     const void *image;
+    const void *with_ptx; /* nvcc's wrapper, or a copy that follows this structure, or NULL */
     struct targets targets;
     char file[128];
 };
 
 _Atomic uint64_t modules_load_count;
+bool modules_keep_ptx;
 
 static bool read_file(const void *descriptor, uint64_t offset, void *to, size_t size)
 {
@@ -46,6 +49,42 @@ static struct load describe_load(const struct call *call)
     return load;
 }
 
+/* Gives `load` room for a copy of the image, where it has PTX. */
+static struct load *with_copy(struct load *load, image_reader *read, const void *source)
+{
+    size_t bytes = ptx_image_bytes(read, source);
+    struct load *larger = bytes ? realloc(load, sizeof *load + bytes + 1) : NULL;
+    if (!larger)
+        return load;
+    char *copy = (char *)(larger + 1);
+    copy[bytes] = '\0';
+    larger->with_ptx = read(source, 0, copy, bytes) ? copy : NULL;
+    return larger;
+}
+
+static struct load *record_load(const struct call *call)
+{
+    struct load *load = malloc(sizeof *load);
+    const void *image = call_pointer(call, "image code fatCubin");
+    char path[PATH_MAX];
+    if (!load)
+        return NULL;
+    *load = describe_load(call);
+    if (load->image && is_fatbin_wrapper(image)) {
+        load->with_ptx = image;
+    } else if (modules_keep_ptx && image) {
+        load = with_copy(load, read_image_in_memory, image);
+    } else if (modules_keep_ptx &&
+               safe_read_string(path, sizeof path, call_pointer(call, "fname fileName"))) {
+        int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        if (descriptor >= 0) {
+            load = with_copy(load, read_file, &descriptor);
+            close(descriptor);
+        }
+    }
+    return load;
+}
+
 /* A lookup takes a library, a module or a kernel as its second argument. */
 static const void *looked_up_in(const struct call *call)
 {
@@ -62,8 +101,7 @@ void modules_describe(const struct call *call, struct tracked *fields)
 {
     if (call->role == ROLE_MODULE_LOAD) {
         modules_load_count++;
-        if ((fields->details = malloc(sizeof(struct load))))
-            *(struct load *)fields->details = describe_load(call);
+        fields->details = record_load(call);
         return;
     }
     const char *name = call_pointer(call, "name");
@@ -131,6 +169,14 @@ bool module_of(const struct call *call, struct module *module)
     module->image = in_object ? load.image : NULL;
     module->targets = load.targets;
     return true;
+}
+
+bool modules_kernel_image(const void *kernel, const void **image)
+{
+    struct load load;
+    bool known = ask(copy_load, kernel, &load);
+    *image = known ? load.with_ptx : NULL;
+    return known;
 }
 
 bool modules_have_kernel(const void *handle)

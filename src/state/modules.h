@@ -27,6 +27,13 @@ bool modules_lookup_is_repeat(const struct call *call);
 /* The code that a load, lookup or launch of the driver's concerns. */
 bool module_of(const struct call *call, struct module *module);
 
+/* Whether to copy the PTX of an image that the program may free once it is loaded. */
+extern bool modules_keep_ptx;
+
+/* False where the kernel's module was loaded unseen. `image` is NULL where no PTX was kept, and
+ * otherwise lasts as long as the module. */
+bool modules_kernel_image(const void *kernel, const void **image);
+
 /* Whether a lookup has returned this kernel. Its module is then still loaded. */
 bool modules_have_kernel(const void *handle);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/call.h"
+#include "api/fix.h"
 
 #include <stdatomic.h>
 
@@ -45,6 +46,9 @@ struct thread {
     struct nested_calls nested;
 
     struct swallowed_failure swallowed;
+    /* What was tried on the driver's launch inside the runtime's, for the finding about that. */
+    struct fix inner_fix;
+    uint64_t inner_fix_call; /* `calls` then */
     struct thread *next;
     atomic_bool taken;
     bool has_finding;

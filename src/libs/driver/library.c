@@ -1,5 +1,6 @@
 /* The descriptors of the CUDA driver and runtime. */
 #include "libs/driver/driver.h"
+#include "libs/driver/old_runtime.h"
 
 #include <cuda.h>
 
@@ -22,10 +23,10 @@ const struct library_descriptor cuda_library = {
     .version_function = "cuDriverGetVersion",
     .gather_facts = driver_gather_facts,
     .rules = rules,
-    .rewrites = (const struct rewrite *const[]){&smem_opt_in, NULL},
+    .rewrites = (const struct rewrite *const[]){&smem_opt_in, &relaunch_in_driver, NULL},
 };
 
-/* It launches through the driver, and that call is the one that is repaired. */
+/* It launches through the driver, and that call is the one that is repaired, where it is made. */
 const struct library_descriptor cudart_library = {
     .name = "CUDA runtime",
     .file_prefix = "libcudart",
@@ -33,6 +34,8 @@ const struct library_descriptor cudart_library = {
     .status_classes = status_classes,
     .version_function = "cudaRuntimeGetVersion",
     .wheel = "nvidia_cuda_runtime",
+    .bind_context = runtime_bind_context,
     .gather_facts = driver_gather_facts,
     .rules = rules,
+    .rewrites = (const struct rewrite *const[]){&relaunch_in_runtime, NULL},
 };

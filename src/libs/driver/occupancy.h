@@ -3,6 +3,6 @@
 
 #include "state/facts.h"
 
-/* Only for a launch that the driver refused as too large, whose stream and kernel are valid. */
+/* Only for a launch whose stream and kernel are valid. */
 struct occupancy occupancy_of(const struct launch *launch, const struct kernel *kernel,
                               const struct device *device);
