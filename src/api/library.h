@@ -43,6 +43,9 @@ struct library_descriptor {
     bool version_in_file_name;                /* then preferred to the version query */
     int64_t first_measured, last_measured;    /* the releases on which api/limits.h was measured */
     const struct bug *known_bugs;
+    /* A function that every real copy defines, and that no set of stubs does. With it, cuwhy sees
+     * the calls of a copy that is linked into another object. */
+    const char *static_marker;
 
     /* Its conventions. Each list ends with a zeroed item. */
     const struct handle_type *handle_types;
@@ -77,6 +80,10 @@ struct library_descriptor {
     bool (*needs_repair)(const struct call *call, bool returned);
     /* Whether the call depends on a repaired query's answer, and so cannot be forwarded. */
     bool (*was_promised)(struct repair *repair);
+    /* Under --fix: after the program has made a handle, and before it destroys one. Those calls
+     * may synchronize the GPU, so these two may as well. `allowed` names the rewrites. */
+    void (*prepare_handle)(const struct call *call, const char *allowed);
+    void (*release_handle)(const struct call *call);
 };
 
 extern const struct library_descriptor *const libraries[LIBRARY_COUNT];
