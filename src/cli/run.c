@@ -33,6 +33,10 @@ static bool check_value(enum option_id id, const char *value, struct text *probl
     static struct injections injections;
     if (!*value)
         text_add(problem, "it needs a value");
+    if (*value && id == OPTION_CUBLAS && access(value, R_OK) != 0) {
+        text_add(problem, strerror(errno));
+        return false;
+    }
     return *value && option_check(id, value, problem) &&
            (id != OPTION_INJECT || injections_parse(value, &injections, problem)) &&
            (id != OPTION_TRACE_ONLY || filter_check(value, problem)) &&
@@ -53,6 +57,8 @@ static void set_option(enum option_id id, const char *given)
         /* The program's children may start elsewhere, and should write to the same place. */
         if (option_names_file(id) && getcwd(directory, sizeof directory))
             log_path_anchor(given, directory, &value);
+        else if (id == OPTION_CUBLAS && *given != '/' && getcwd(directory, sizeof directory))
+            text_format(&value, "%s/%s", directory, given);
         else
             text_add(&value, given);
         check_value(id, value.data, &problem);

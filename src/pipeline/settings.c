@@ -41,7 +41,8 @@ static void capture(void)
         if (value)
             copy_text(values[id], sizeof values[id], value);
     }
-    bool names_files = *values[OPTION_LOG] || *values[OPTION_METRICS] || *values[OPTION_FLIGHT];
+    bool names_files = *values[OPTION_LOG] || *values[OPTION_METRICS] || *values[OPTION_FLIGHT] ||
+                       *values[OPTION_CUBLAS];
     if (names_files && !getcwd(first_directory, sizeof first_directory))
         *first_directory = '\0';
 }
@@ -58,6 +59,16 @@ static const char *anchored(enum option_id id, const char *value)
     struct text pattern = FIXED_TEXT(patterns[id]);
     log_path_anchor(value, first_directory, &pattern);
     return patterns[id];
+}
+
+static const char *absolute(const char *path)
+{
+    static char joined[PATH_MAX + OPTION_VALUE_LIMIT + 1];
+    if (*path == '/' || !*first_directory)
+        return path;
+    struct text text = FIXED_TEXT(joined);
+    text_format(&text, "%s/%s", first_directory, path);
+    return joined;
 }
 
 static void apply(enum option_id id, const char *value, struct text *problem)
@@ -103,6 +114,9 @@ static void apply(enum option_id id, const char *value, struct text *problem)
     case OPTION_FIX:
         rewrites_parse(value, &settings.rewrites, problem);
         modules_keep_ptx = listed(settings.rewrites.text, "launch");
+        break;
+    case OPTION_CUBLAS:
+        named_cublas = absolute(value);
         break;
     case OPTION_MUTE:
         if (rules_check_list(value, problem))
@@ -157,6 +171,12 @@ void settings_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start);
+}
+
+bool settings_allow_code_patching(void)
+{
+    const char *fix = values[OPTION_FIX];
+    return switch_is_on(values[OPTION_CHECK]) || switch_is_on(fix) || (*fix && !is_switch(fix));
 }
 
 bool settings_trace(const struct function *function)

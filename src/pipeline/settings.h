@@ -21,4 +21,7 @@ void settings_capture(void);
 /* At the first sign of CUDA: reads them, and warns of bad ones. */
 void settings_start(void);
 
+/* Whether --fix or --check was asked for. It needs only settings_capture. */
+bool settings_allow_code_patching(void);
+
 bool settings_trace(const struct function *function);

@@ -26,11 +26,15 @@ const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_CHECK] = {"check", "CUWHY_CHECK", NULL,
                       "slow: check pointers and values, and synchronize", 0, false},
     [OPTION_FIX] = {"fix", "CUWHY_FIX", "LIST", "repair: ", 0, true},
+    [OPTION_CUBLAS] = {"cublas", "CUWHY_CUBLAS", "FILE",
+                       "the libcublas that --fix uses in place of one too old", 0, false},
     [OPTION_MUTE] = {"mute", "CUWHY_MUTE", "RULES",
                      "do not print these rules: ids or globs, with commas", ',', false},
     [OPTION_INJECT] = {"inject", "CUWHY_INJECT", "SPEC",
                        "fail calls: GLOB:status=N[:if=ARG OP VALUE][:when=N]", ';', false},
 };
+
+const char *named_cublas = "";
 
 bool switch_is_on(const char *value)
 {

@@ -15,6 +15,7 @@ enum option_id {
     OPTION_FLIGHT,
     OPTION_CHECK,
     OPTION_FIX,
+    OPTION_CUBLAS,
     OPTION_MUTE,
     OPTION_INJECT,
     OPTION_COUNT
@@ -31,6 +32,9 @@ struct option_spec {
 };
 
 extern const struct option_spec option_specs[OPTION_COUNT];
+
+/* CUWHY_CUBLAS as an absolute path, or empty. A rewrite reads it, so it cannot be in `settings`. */
+extern const char *named_cublas;
 
 /* Checks what needs no knowledge of CUDA. False with the reason in `problem`. */
 bool option_check(enum option_id id, const char *value, struct text *problem);
