@@ -2,8 +2,10 @@
 
 #include "cli/doctor_file.h"
 #include "loader/embedded.h"
+#include "loader/entry_points.h"
 #include "output/paragraph.h"
 #include "util/names.h"
+#include "util/options.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -92,7 +94,7 @@ static bool may_have_kernels(const struct file *file)
 
 static bool embeds_cublas(const struct file *file)
 {
-    uint64_t budget = may_have_kernels(file) ? MOST_BYTES_SEARCHED : 0;
+    uint64_t budget = MOST_BYTES_SEARCHED;
     struct region region;
     for (uint64_t i = 0; budget && elf_region(file, i, &region); i++) {
         if (!region.read_only || (file->section_count && !strstr(region.name, "rodata")))
@@ -103,6 +105,29 @@ static bool embeds_cublas(const struct file *file)
         budget -= size;
     }
     return false;
+}
+
+static bool is_on(enum option_id id)
+{
+    const char *value = getenv(option_specs[id].variable);
+    return value && *value && (switch_is_on(value) || (id == OPTION_FIX && !is_switch(value)));
+}
+
+static void warn_of_static_cublas(const char *path, const struct file *file)
+{
+    struct static_survey survey = entry_points_survey(file->bytes.data, file->bytes.size);
+    bool is_seen = survey.calls == CALLS_THROUGH_PLT ||
+                   (survey.calls == CALLS_PATCHABLE && (is_on(OPTION_FIX) || is_on(OPTION_CHECK)));
+    if (is_seen || !(survey.has_marker || embeds_cublas(file)))
+        return;
+    if (survey.calls == CALLS_PATCHABLE)
+        warn_user("%s has cuBLAS linked in statically, so cuwhy sees its cuBLAS calls only under "
+                  "--fix or --check, and now sees only the driver calls that they make",
+                  path);
+    else
+        warn_user("%s has cuBLAS linked in statically, and %s, so cuwhy can neither see nor repair "
+                  "its cuBLAS calls, and sees only the driver calls that they make",
+                  path, static_calls_obstacle(survey.calls));
 }
 
 static void warn_of_binary(const char *path, struct file *file)
@@ -118,10 +143,8 @@ static void warn_of_binary(const char *path, struct file *file)
         warn_user("%s is linked statically, so cuwhy sees none of its calls, only those of "
                   "dynamically linked programs that it starts",
                   path);
-    else if (embeds_cublas(file))
-        warn_user("%s has cuBLAS linked in statically, so cuwhy can neither see nor repair "
-                  "its cuBLAS calls, and sees only the driver calls that they make",
-                  path);
+    else if (may_have_kernels(file))
+        warn_of_static_cublas(path, file);
 }
 
 void warn_of_blind_spots(const char *program)

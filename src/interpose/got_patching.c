@@ -1,10 +1,12 @@
 #include "interpose/got_patching.h"
 
 #include "api/library.h"
+#include "interpose/entry_patching.h"
 #include "interpose/stubs.h"
 #include "loader/got.h"
 #include "loader/libc.h"
 #include "loader/resolve.h"
+#include "loader/static_copy.h"
 #include "state/asserts.h"
 #include "util/names.h"
 
@@ -16,6 +18,11 @@ static _Atomic uint64_t seen_changes;
 /* Objects before this position are done, for as long as none is unloaded. */
 static unsigned first_new;
 static uint64_t first_new_unloads;
+
+/* What became of the entries for the static copy in the object that is being patched. */
+static struct {
+    bool any_seen, any_missed;
+} own_entries;
 
 static bool is_wrapped(const char *name)
 {
@@ -31,6 +38,8 @@ static void patch_entry(const struct object *object, const struct got_entry *got
     void *wrapped = real ? thunk_wrap(function, real) : NULL;
     if (wrapped != real)
         got_patch(object, got_entry, wrapped);
+    own_entries.any_seen |= got_entry->own && real && role_uses_gpu(function->role);
+    own_entries.any_missed |= got_entry->own && !real;
 }
 
 static bool is_vfprintf(const char *name)
@@ -49,13 +58,29 @@ struct pass {
     bool any_cuda;
 };
 
+/* Each object is searched for a static copy once, for as long as none is unloaded. */
+static bool is_first_with_static_copy(const struct object *object)
+{
+    static unsigned searched;
+    static uint64_t unloads;
+    if (unloads != object->counts.unloads)
+        searched = 0;
+    unloads = object->counts.unloads;
+    if (object->position != searched)
+        return false;
+    bool found = object_exports_static_copy(object);
+    searched += !found;
+    return found;
+}
+
 static bool count_objects(const struct object *object, void *context)
 {
     struct pass *pass = context;
     const char *soname = elf_soname(object->elf);
     pass->counts = object->counts;
     pass->objects++;
-    pass->any_cuda |= is_watched_library(soname);
+    pass->any_cuda =
+        pass->any_cuda || is_watched_library(soname) || is_first_with_static_copy(object);
     return false;
 }
 
@@ -69,8 +94,11 @@ static bool patch_object(const struct object *object, void *context)
         first_new = 0;
     first_new_unloads = object->counts.unloads;
     if (object->position == first_new) {
+        own_entries.any_seen = own_entries.any_missed = false;
         if (!got_visit(object, is_wrapped, patch_entry))
             return true;
+        if (own_entries.any_seen && !own_entries.any_missed)
+            static_copy_note_seen(object, NULL);
         if (starts_with(elf_soname(object->elf), "libcuda.so"))
             got_visit(object, is_vfprintf, patch_vfprintf);
         first_new++;
@@ -83,6 +111,7 @@ static void patch_all(void)
 {
     struct pass pass = {0};
     objects_search(count_objects, &pass);
+    patch_entry_points();
     if (pass.any_cuda) {
         /* An object is listed before it is relocated. dladdr waits for any dlopen to finish. */
         Dl_info unused;

@@ -22,5 +22,9 @@ void exports_after_dlclose(void);
 /* Returns a thunk for `real`, or `real` itself if it is already cuwhy's or no thunk is left. */
 void *thunk_wrap(const struct function *function, void *real);
 
+/* Returns a thunk for a function whose entry will jump to it, or NULL if none is left. The thunk
+ * calls `displaced`, which runs the instructions that the jump replaces, and then the rest. */
+void *thunk_wrap_entry(const struct function *function, void *entry, void *displaced);
+
 /* The function behind an address, where that is a thunk. */
 const void *thunk_unwrap(const void *address);

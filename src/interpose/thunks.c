@@ -46,6 +46,28 @@ void *thunk_wrap(const struct function *function, void *real)
     return thunk < THUNK_SLOTS ? thunks[thunk] : real;
 }
 
+static void *displaced_code[THUNK_SLOTS];
+
+/* `callee->real` stays the entry itself, since cuwhy finds a call's library by that address. */
+static uint64_t forward_displaced(uint64_t *frame, const struct callee *callee)
+{
+    _Static_assert(offsetof(struct route, callee) == 0, "a callee's address is its route's");
+    void *code = displaced_code[(const struct route *)callee - thunk_routes];
+    return forwarder_for(callee->function)(frame, &(struct callee){callee->function, code});
+}
+
+void *thunk_wrap_entry(const struct function *function, void *entry, void *displaced)
+{
+    lock_take(&lock);
+    unsigned thunk = find_or_make(function, entry);
+    if (thunk < THUNK_SLOTS) {
+        displaced_code[thunk] = displaced;
+        __atomic_store_n(&thunk_routes[thunk].forward, forward_displaced, __ATOMIC_RELEASE);
+    }
+    lock_release(&lock);
+    return thunk < THUNK_SLOTS ? thunks[thunk] : NULL;
+}
+
 const void *thunk_unwrap(const void *address)
 {
     uintptr_t thunk = ((uintptr_t)address - (uintptr_t)thunks) / THUNK_SIZE;

@@ -1,5 +1,7 @@
 #include "loader/got.h"
 
+#include "loader/static_copy.h"
+
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -23,11 +25,11 @@ static bool has_access(const struct object *object, const void *address, ElfW(Wo
     return segment && segment->p_flags & flag;
 }
 
-static bool is_import(const ElfW(Rela) * relocation, const ElfW(Sym) * symbol)
+static bool holds_symbol(const ElfW(Rela) * relocation)
 {
     unsigned type = ELF64_R_TYPE(relocation->r_info);
     return (type == RELOC_JUMP_SLOT || type == RELOC_GLOB_DAT || type == RELOC_ABS64) &&
-           !relocation->r_addend && symbol->st_shndx == SHN_UNDEF;
+           !relocation->r_addend;
 }
 
 /* Skips data, since a library that calls dlsym may give its variables the functions' names. Also
@@ -45,12 +47,15 @@ bool got_visit(const struct object *object, bool (*wanted)(const char *name),
 {
     struct elf_relocations tables[2];
     elf_relocations(object->elf, tables);
+    bool has_copy = object_exports_static_copy(object);
     for (const struct elf_relocations *table = tables; table < tables + 2; table++)
         for (const ElfW(Rela) *rela = table->first; rela < table->end; rela++) {
             const ElfW(Sym) *symbol = &table->symbols[ELF64_R_SYM(rela->r_info)];
             struct got_entry entry = {.name = table->strings + symbol->st_name,
-                                      .slot = (void **)(object->elf.base + rela->r_offset)};
-            if (!is_import(rela, symbol) || !wanted(entry.name) ||
+                                      .slot = (void **)(object->elf.base + rela->r_offset),
+                                      .own = symbol->st_shndx != SHN_UNDEF};
+            if (!holds_symbol(rela) || (entry.own && !has_copy) || !wanted(entry.name) ||
+                (entry.own && !is_of_exported_copy(object, entry.name)) ||
                 !has_access(object, entry.slot, PF_W))
                 continue;
             struct object target;
@@ -59,7 +64,10 @@ bool got_visit(const struct object *object, bool (*wanted)(const char *name),
                     return false;
                 continue;
             }
-            entry.unresolved = target.start == object->start;
+            /* Until its first call, a lazy entry points into the object's own PLT. */
+            bool is_definition =
+                entry.own && (uintptr_t)*entry.slot == object->elf.base + symbol->st_value;
+            entry.unresolved = target.start == object->start && !is_definition;
             if (can_patch(rela, &entry, &target))
                 visit(object, &entry);
         }

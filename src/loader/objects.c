@@ -1,9 +1,11 @@
 #include "loader/objects.h"
 
+#include "api/library.h"
 #include "loader/find_object.h"
 #include "loader/fork_guard.h"
 #include "loader/loader_epoch.h"
 #include "loader/relocated.h"
+#include "loader/static_copy.h"
 #include "util/macros.h"
 #include "util/names.h"
 #include "util/numbers.h"
@@ -176,6 +178,11 @@ bool object_is_ours(const struct object *object)
     return object->elf.dynamic == _DYNAMIC;
 }
 
+uint64_t object_key(const struct object *object)
+{
+    return hash_text(hash_mix(object->start, object->end), object->path);
+}
+
 static char program_path[PATH_MAX] = "/proc/self/exe";
 
 static void find_program_path(void)
@@ -198,7 +205,10 @@ static bool defines_symbol(const struct object *object, void *context)
 {
     struct wanted *wanted = context;
     void *symbol = object_is_ours(object) ? NULL : elf_symbol(object->elf, wanted->key, NULL);
-    wanted->found = symbol && object_is_relocated(object) ? symbol : NULL;
+    /* A static copy serves only the object that it is linked into. */
+    wanted->found =
+        symbol && !is_of_exported_copy(object, wanted->key) && object_is_relocated(object) ? symbol
+                                                                                           : NULL;
     return wanted->found;
 }
 
@@ -207,10 +217,27 @@ void *loaded_symbol(const char *name)
     return cached_search(defines_symbol, name);
 }
 
+/* A handle of one copy of a library crashes another copy. So what a whole copy lacks, as an old or
+ * a static one may, must not be taken from elsewhere. */
+static bool is_whole_copy(const struct object *object, const struct function *function)
+{
+    const char *marker = library_of(function)->static_marker;
+    struct phrase soname = phrase("%s.so", library_of(function)->file_prefix);
+    return marker && (starts_with(elf_soname(object->elf), soname.text) ||
+                      elf_symbol(object->elf, marker, NULL) || static_copy_is_seen(object));
+}
+
 void *sibling_symbol(const void *function, const char *name)
 {
     struct object object;
-    void *symbol = object_of_code(function, &object) ? elf_symbol(object.elf, name, NULL) : NULL;
+    if (!object_of_code(function, &object))
+        return loaded_symbol(name);
+    void *symbol = elf_symbol(object.elf, name, NULL);
+    if (symbol)
+        return symbol;
+    const struct function *wanted = function_find(name);
+    if (wanted && is_whole_copy(&object, wanted))
+        return static_copy_entry(&object, wanted);
     /* `function` may be another interposer's, which defines only a few. */
-    return symbol ? symbol : loaded_symbol(name);
+    return loaded_symbol(name);
 }

@@ -34,6 +34,8 @@ bool object_at(const void *address, struct object *object);
 bool object_of_code(const void *address, struct object *object);
 bool object_is_ours(const struct object *object);
 const char *object_path(const struct object *object);
+/* For caches. It differs for another file that is later loaded at the same address. */
+uint64_t object_key(const struct object *object);
 
 /* This lookup and those below skip an object that another thread is still relocating. */
 bool object_with_soname(const char *prefix, struct object *object);
@@ -41,5 +43,5 @@ bool object_with_soname(const char *prefix, struct object *object);
 /* Returns the first definition in any object, for an optional library such as libpython. */
 void *loaded_symbol(const char *name);
 
-/* Looks up `name` in the library that defines `function`. */
+/* Looks up `name` in the library that defines `function`, and then in the others. */
 void *sibling_symbol(const void *function, const char *name);

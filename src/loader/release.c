@@ -1,6 +1,6 @@
 #include "loader/release.h"
 
-#include "loader/objects.h"
+#include "loader/static_copy.h"
 #include "util/names.h"
 #include "util/numbers.h"
 
@@ -48,7 +48,7 @@ struct release release_of(enum library library, const void *function)
     struct release file = release_of_file(release.path);
     release.folder = file.folder;
     void *ask = sibling_symbol(function, libraries[library]->version_function);
-    if (libraries[library]->version_in_file_name && file.major) {
+    if (libraries[library]->version_in_file_name && file.major && !is_in_static_copy(function)) {
         release.major = file.major;
         release.minor = file.minor;
         release.patch = file.patch;

@@ -126,7 +126,7 @@ void *resolve_if_kept_loaded(const struct object *caller, const char *name)
     struct object owner;
     objects_search(count_definition, &found);
     return found.count == 1 && object_at(found.first, &owner) &&
-                   elf_needs(caller->elf, elf_soname(owner.elf))
+                   (owner.start == caller->start || elf_needs(caller->elf, elf_soname(owner.elf)))
                ? found.first
                : NULL;
 }

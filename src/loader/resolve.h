@@ -11,8 +11,8 @@ void *resolve_lookup(void *handle, const char *name, const char *version, const 
 
 bool lookup_would_find_us(void *handle, const char *name, const char *version, const void *caller);
 
-/* The one definition in the process, where it is in a library that `caller` needs and so keeps
- * loaded. Otherwise NULL. Does not ask the loader. */
+/* The one definition in the process, where it is in `caller`, or in a library that `caller` needs
+ * and so keeps loaded. Otherwise NULL. Does not ask the loader. */
 void *resolve_if_kept_loaded(const struct object *caller, const char *name);
 
 void *own_export(const char *name, const char *version);

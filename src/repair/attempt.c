@@ -76,6 +76,7 @@ static void bind_first_context(void)
 static bool open_repair(struct repair *repair)
 {
     const struct call *call = repair->call;
+    handle_track_if_unseen(call);
     struct handle_state handle = handle_state_of(call);
     if (call->function->handle_type && (!handle.known || handle.destroyed))
         return false;

@@ -1,9 +1,10 @@
 #include "state/handles.h"
 
 #include "loader/driver.h"
-#include "loader/objects.h"
+#include "loader/static_copy.h"
 #include "state/tracker.h"
 #include "util/names.h"
+#include "util/safe_read.h"
 
 static bool takes_handles_of(const struct function *function, const struct handle_type *made)
 {
@@ -30,6 +31,25 @@ struct handle_state handle_state_of(const struct call *call)
                                  .ordinal = record->lifetime == LIVE ? record->ordinal : -1};
 }
 
+static bool ask_library(const struct call *call, const char *getter, void *answer)
+{
+    int (*get)(void *, void *) = getter ? sibling_symbol(call->real, getter) : NULL;
+    return get && get(call_handle(call), answer) == 0;
+}
+
+void handle_track_if_unseen(const struct call *call)
+{
+    const struct handle_type *type = handle_type_of(call->function);
+    void *handle = call_handle(call), *stream;
+    int mode = 0;
+    if (!handle || tracker_find(OBJECT_HANDLE, handle) || !is_in_static_copy(call->real) ||
+        !is_readable(handle, sizeof handle) || !ask_library(call, type->get_stream, &stream) ||
+        !ask_library(call, type->get_pointer_mode, &mode))
+        return;
+    tracker_add_if_missing(&(struct tracked){
+        .kind = OBJECT_HANDLE, .handle = handle, .ordinal = -1, .library = {type, stream, mode}});
+}
+
 bool handle_was_refused(const struct call *call)
 {
     return is_cuda_api(call->function) && !call->injected &&
@@ -40,9 +60,7 @@ bool handle_was_refused(const struct call *call)
 bool handle_ask(const struct call *call, const char *getter, void *answer)
 {
     struct handle_state state = handle_state_of(call);
-    int (*get)(void *, void *) =
-        getter && state.known && !state.destroyed ? sibling_symbol(call->real, getter) : NULL;
-    return get && get(call_handle(call), answer) == 0;
+    return state.known && !state.destroyed && ask_library(call, getter, answer);
 }
 
 bool handle_stream(const struct call *call, void **stream)

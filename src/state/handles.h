@@ -26,6 +26,10 @@ void *call_handle(const struct call *call);
 
 struct handle_state handle_state_of(const struct call *call);
 
+/* A static copy's calls are seen only from some time after it was loaded, so its handle may have no
+ * record. This makes one, with no context, if the copy's own getters accept the handle. */
+void handle_track_if_unseen(const struct call *call);
+
 /* Whether the driver rejected a stream, kernel or other handle of this call as invalid. */
 bool handle_was_refused(const struct call *call);
 
