@@ -121,6 +121,14 @@ const char *targets_doubt(const struct targets *targets, int sm)
     return "";
 }
 
+int targets_latest_cubin(const struct targets *targets)
+{
+    int latest = 0;
+    for (unsigned i = 0; i < targets->count && targets->list[i].kind == CODE_CUBIN; i++)
+        latest = targets->list[i].sm;
+    return latest;
+}
+
 bool targets_are_all(const struct targets *targets, enum code_kind kind)
 {
     return targets->count && targets->list[0].kind == kind &&

@@ -39,6 +39,15 @@ static inline bool targets_run_on(const struct targets *targets, int sm)
 /* Where the fit is CODE_FIT_UNCERTAIN, a clause that says why. */
 const char *targets_doubt(const struct targets *targets, int sm);
 
+/* The latest architecture that has machine code, or 0. */
+int targets_latest_cubin(const struct targets *targets);
+
+/* Whether there is machine code, and all of it is for earlier GPUs than this one. */
+static inline bool targets_end_before(const struct targets *targets, int sm)
+{
+    return targets_latest_cubin(targets) && targets_latest_cubin(targets) < sm;
+}
+
 bool targets_are_all(const struct targets *targets, enum code_kind kind);
 
 /* "sm_70, sm_80 and PTX for compute_80" */

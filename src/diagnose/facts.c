@@ -74,8 +74,8 @@ static void gather_caller(struct facts *facts)
     if (!object_of_code(call_return_address(facts->call), &caller))
         return;
     facts->caller = object_path(&caller);
-    facts->caller_embeds_cublas =
-        is_cuda_api(facts->call->function) && object_embeds_cublas(&caller);
+    facts->caller_embeds_cublas = is_cuda_api(facts->call->function) &&
+                                  !static_copy_is_seen(&caller) && object_embeds_cublas(&caller);
 }
 
 static int sticky_error(const struct facts *facts)
@@ -134,7 +134,10 @@ void facts_of_new_context(struct facts *facts)
     device_describe((int)call_integer(facts->call, "dev", 0), &facts->device);
     if (facts->device.known)
         device_code_scan(caller, facts->device.sm, &facts->device_code);
-    if (!facts->device_code.unusable || facts->device_code.with_machine_code)
+    const struct device_code *code = &facts->device_code;
+    if (code->with_machine_code + code->unusable < code->fatbins)
+        jit_work_of_object(caller, facts->device.sm, &facts->jit);
+    if (!facts->jit.is_long && (!code->unusable || code->with_machine_code))
         return;
     gather_caller(facts);
     backtrace_take(&facts->backtrace, caller);

@@ -120,10 +120,29 @@ static bool no_code_unseen(const struct facts *facts, struct finding *finding)
     return advise_rebuild(facts, finding);
 }
 
+static bool long_compile(const struct facts *facts, struct finding *finding)
+{
+    const struct jit_work *jit = &facts->jit;
+    if (!jit->is_long)
+        return false;
+    say(finding,
+        "the program may now stand still for %s while the driver compiles %s of PTX in %s: those "
+        "kernels have no machine code for this GPU, which is sm_%d, and %s",
+        jit_duration(jit->bytes).text, byte_size(jit->bytes).text,
+        file_name(facts->device_code.path), facts->device.sm,
+        jit->cache_is_off ? "CUDA_CACHE_DISABLE turns the driver's cache off"
+                          : "are not in the driver's cache");
+    return advise(finding, "%s, or install a build with machine code for this GPU",
+                  jit->cache_is_off ? "unset CUDA_CACHE_DISABLE, so that only one run has to wait"
+                                    : "wait, and keep the cache (CUDA_CACHE_PATH, or "
+                                      "~/.nv/ComputeCache) for later runs");
+}
+
 const struct rule module_rules[] = {
     {"module.no-code", ANY_CALL, ON_STATE, no_code},
     {"module.ptx-too-new", ANY_CALL, ON_STATE, ptx_too_new},
     {"module.no-such-kernel", CALLS(ROLE_KERNEL_LOOKUP), ON_STATE, no_such_kernel},
     {"module.no-code", ANY_CALL, AFTER_CONTEXT, no_code_unseen},
+    {"module.long-compile", ANY_CALL, BEFORE_MODULE_LOADS, long_compile},
     {0},
 };

@@ -128,9 +128,9 @@ void explain_failure(struct facts *facts, struct finding *finding)
 
 static enum severity severity_at(enum stage stage)
 {
-    return stage & (AFTER_CONTEXT | AFTER_QUERY) ? SEVERITY_NOTE
-           : stage == AFTER_INFO                 ? SEVERITY_WARNING
-                                                 : SEVERITY_ERROR;
+    return stage & (AFTER_CONTEXT | AFTER_QUERY)        ? SEVERITY_NOTE
+           : stage & (AFTER_INFO | BEFORE_MODULE_LOADS) ? SEVERITY_WARNING
+                                                        : SEVERITY_ERROR;
 }
 
 /* What follows the call's name. */

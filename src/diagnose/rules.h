@@ -21,6 +21,7 @@ enum stage {
     AFTER_INFO = 1 << 5,    /* a solver's `info` has arrived */
     BEFORE_CHECKED_CALL = 1 << 6,
     AFTER_CHECKED_CALL = 1 << 7,
+    BEFORE_MODULE_LOADS = 1 << 8, /* an old runtime has its context, and will load all its code */
 };
 
 bool explain_at(enum stage stage, const struct facts *facts, struct finding *finding);

@@ -105,6 +105,7 @@ static void examine_new_context(void *argument)
     facts_begin(&facts, call, this_thread);
     facts_of_new_context(&facts);
     diagnose_at(AFTER_CONTEXT, &facts);
+    diagnose_at(BEFORE_MODULE_LOADS, &facts);
 }
 
 static void diagnose_failure(struct thread *thread, const struct call *call,
@@ -132,11 +133,12 @@ static void keep_nested_failure(struct thread *thread, const struct call *call)
 /* Besides failures, it wants the calls that can be wrong though they return 0. */
 static unsigned wants(const struct function *function)
 {
-    if (function->role == ROLE_STORES_STATUS)
+    /* A library takes the context itself where it is the program's first use of CUDA. */
+    if (function->role == ROLE_STORES_STATUS || function->object == OBJECT_CONTEXT)
         return IN_PROGRAM | IN_NESTED_CALLS;
     bool is_query =
         function->role == ROLE_WORKSPACE_QUERY && library_of(function)->query_is_suspect;
-    return is_query || function->object == OBJECT_CONTEXT ? IN_PROGRAM : 0;
+    return is_query ? IN_PROGRAM : 0;
 }
 
 static void diagnose(struct interception *it)

@@ -3,6 +3,7 @@
 
 #include "api/launch.h"
 #include "api/problem.h"
+#include "devcode/jit_work.h"
 #include "devcode/loaded_code.h"
 #include "loader/release.h"
 #include "state/device.h"
@@ -89,10 +90,12 @@ struct facts {
     const struct call *inner[INNER_LIMIT]; /* failures inside the call, oldest first */
     const struct call *driver_failure;     /* this call, or the last inner one of the driver's */
     bool launched_inside;
-    bool promise_broken;   /* the status is cuwhy's, from a repair that failed */
-    const char *injection; /* the spec that failed it, or a call inside it */
-    const char *caller;    /* the path of the object that made the call */
-    bool caller_embeds_cublas;
+    bool promise_broken;       /* the status is cuwhy's, from a repair that failed */
+    const char *injection;     /* the spec that failed it, or a call inside it */
+    const char *caller;        /* the path of the object that made the call */
+    bool caller_embeds_cublas; /* and its calls of that are not seen */
+    bool library_is_static;
+    struct device_code library_code; /* of the library's file, where that may be the cause */
     bool module_known;
     struct module module;
     struct earlier_failure earlier;
@@ -103,6 +106,7 @@ struct facts {
     /* Of a call that returned success. */
     bool before_call;               /* the call is yet to be made (--check) */
     struct device_code device_code; /* of an object that has just taken a context, or lacks code */
+    struct jit_work jit;            /* of the same object */
     struct info info;
     struct bad_pointer bad_pointer;
     struct bad_value bad_input, bad_output;
