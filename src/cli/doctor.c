@@ -6,6 +6,7 @@
 #include "cli/doctor_print.h"
 #include "cli/doctor_release.h"
 #include "cli/usage.h"
+#include "devcode/jit_work.h"
 #include "util/names.h"
 
 #include <stdlib.h>
@@ -65,6 +66,18 @@ static int read_arguments(int count, char **arguments, struct gpus *chosen)
     return files;
 }
 
+static void report_static_cublas(enum static_calls calls)
+{
+    const char *label = libraries[LIBRARY_CUBLAS]->name;
+    const char *opening = "static: a copy is embedded in this file, and cuwhy sees";
+    if (calls == CALLS_THROUGH_PLT)
+        print_row(label, "%s its calls", opening);
+    else if (calls == CALLS_PATCHABLE)
+        print_row(label, "%s its calls only under --fix or --check", opening);
+    else
+        print_row(label, "%s only its driver calls: %s", opening, static_calls_obstacle(calls));
+}
+
 static void report_contents(const struct device_code *code, bool static_cublas)
 {
     TEXT(list, 256);
@@ -79,8 +92,7 @@ static void report_contents(const struct device_code *code, bool static_cublas)
     else
         print_row("device code", "none");
     if (static_cublas)
-        print_row(libraries[LIBRARY_CUBLAS]->name,
-                  "static: a copy is embedded in this file, and cuwhy sees only its driver calls");
+        report_static_cublas(code->cublas_calls);
     text_free(&list);
 }
 
@@ -101,6 +113,15 @@ static bool report_support(const struct device_code *code, int sm, bool static_c
     gpu_support_describe(code, support, &words);
     print_row(label.text, "%s", words.data);
     text_free(&words);
+    uint64_t jit_bytes = device_code_jit_bytes(code, sm);
+    if (jit_bytes >= LONG_JIT_BYTES)
+        print_row("first run", "may stand still for %s while the driver compiles up to %s of PTX",
+                  jit_duration(jit_bytes).text, byte_size(jit_bytes).text);
+    bool is_seen = code->cublas_calls == CALLS_THROUGH_PLT || code->cublas_calls == CALLS_PATCHABLE;
+    if (support.blocking && !support.native && static_cublas && is_seen &&
+        targets_end_before(&code->all, sm))
+        print_row("help", "if only cuBLAS's kernels are missing, cuwhy --fix runs it with a newer "
+                          "cuBLAS");
     if (support.blocking)
         print_row("help",
                   "rebuild it with -gencode arch=compute_%d,code=sm_%d%s, or install a "
@@ -117,9 +138,11 @@ static bool report_support(const struct device_code *code, int sm, bool static_c
 static enum outcome report_file(const char *path, const struct file *file,
                                 const struct device_code *code, const struct gpus *gpus)
 {
-    /* The shared cuBLAS is a copy of cuBLAS too, as is one that a wheel has renamed. */
+    /* The shared cuBLAS is a copy of cuBLAS too, as is one that a wheel has renamed. And cuwhy's
+     * own library exports all its names. */
     const char *soname = elf_dynamic_string(file, DT_SONAME, &(uint64_t){0});
-    bool static_cublas = code->holds_cublas && !(soname && starts_with(soname, "libcublas"));
+    bool static_cublas =
+        code->holds_cublas && !(soname && matches_any("libcublas* libcuwhy.so", soname));
     putchar('\n');
     print_heading(path);
     report_contents(code, static_cublas);

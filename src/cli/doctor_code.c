@@ -1,6 +1,7 @@
 #include "cli/doctor_code.h"
 
 #include "cli/doctor_print.h"
+#include "devcode/jit_work.h"
 #include "loader/embedded.h"
 #include "util/names.h"
 
@@ -10,8 +11,10 @@ enum { MOST_FALSE_STARTS = 1024 };
 
 static const uint32_t fatbin_magic = FATBIN_MAGIC;
 
-static void add_fatbin(struct device_code *code, const struct targets *targets)
+static void add_fatbin(struct device_code *code, const struct targets *targets, struct span image)
 {
+    code->images = resized(code->images, code->count + 1, sizeof image);
+    code->images[code->count] = image;
     code->fatbins = resized(code->fatbins, code->count + 1, sizeof *targets);
     code->fatbins[code->count++] = *targets;
     for (unsigned i = 0; i < targets->count; i++)
@@ -22,6 +25,7 @@ static void add_fatbin(struct device_code *code, const struct targets *targets)
 static bool take_fatbin(struct span *rest, struct device_code *code)
 {
     struct targets targets = {0};
+    struct span image = *rest;
     bool empty;
     uint64_t size = fatbin_targets(span_read, rest, &targets, &empty);
     if (!size || !span_part(*rest, size, rest->size - size, rest))
@@ -29,7 +33,7 @@ static bool take_fatbin(struct span *rest, struct device_code *code)
     if (targets_are_all(&targets, CODE_LTO_IR))
         code->unlinked++;
     else if (!empty)
-        add_fatbin(code, &targets);
+        add_fatbin(code, &targets, image);
     return true;
 }
 
@@ -74,6 +78,9 @@ static const char *read_host_file(const struct file *file, struct device_code *c
 {
     struct region region;
     unsigned false_starts = 0;
+    struct static_survey survey = entry_points_survey(file->bytes.data, file->bytes.size);
+    code->holds_cublas = survey.has_marker;
+    code->cublas_calls = survey.calls;
     for (uint64_t i = 0; elf_region(file, i, &region); i++) {
         if (!region.read_only || ends_with(region.name, "fatbin"))
             continue;
@@ -108,16 +115,25 @@ const char *device_code_read(struct file *file, struct device_code *code)
         return problem ? problem : read_host_file(file, code);
     struct targets cubin = {0};
     image_targets(span_read, &file->bytes, &cubin);
-    add_fatbin(code, &cubin);
+    add_fatbin(code, &cubin, file->bytes);
     return NULL;
 }
 
 void device_code_free(struct device_code *code)
 {
     if (code->relocatable)
-        free(code->relocatable->fatbins);
+        device_code_free(code->relocatable);
     free(code->relocatable);
     free(code->fatbins);
+    free(code->images);
+}
+
+uint64_t device_code_jit_bytes(const struct device_code *code, int sm)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < code->count; i++)
+        bytes += jit_bytes_of_fatbin(span_read, &code->images[i], sm);
+    return bytes;
 }
 
 /* Includes cubins that may run although NVIDIA does not promise it. */

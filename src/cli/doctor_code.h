@@ -3,14 +3,17 @@
 
 #include "cli/doctor_file.h"
 #include "devcode/fatbin.h"
+#include "loader/entry_points.h"
 
 struct device_code {
     struct targets all;
     struct targets *fatbins; /* those with kernels */
+    struct span *images;     /* the bytes of each */
     size_t count;
     size_t unlinked;                 /* fatbins with only LTO IR, as -dlto makes */
     struct device_code *relocatable; /* what one or more of them were linked from, or NULL */
     bool holds_cublas;
+    enum static_calls cublas_calls;
 };
 
 /* Takes an opened ELF file or bare fatbin. Returns what is wrong with it, or NULL. */
@@ -25,6 +28,9 @@ struct gpu_support {
     const char *doubt; /* why, for the first of those */
     size_t blocking;   /* incompatible, and not just variants tuned for another GPU */
 };
+
+/* How much PTX the driver would compile to load all of it. */
+uint64_t device_code_jit_bytes(const struct device_code *code, int sm);
 
 struct gpu_support device_code_support(const struct device_code *code, int sm);
 void gpu_support_describe(const struct device_code *code, struct gpu_support support,

@@ -42,6 +42,7 @@ bool try_elf(const char *bytes, size_t size)
     bool taken = !device_code_read(&file, &code);
     struct gpu_support support = device_code_support(&code, 90);
     EXPECT(support.blocking <= support.incompatible && support.compiled <= code.count);
+    EXPECT(support.compiled || !device_code_jit_bytes(&code, 90));
     device_code_free(&code);
     const char *name;
     for (uint64_t at = 0; taken && (name = elf_dynamic_string(&file, DT_NEEDED, &at));)

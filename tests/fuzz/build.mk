@@ -4,6 +4,7 @@ FUZZ_SOURCES := $(wildcard tests/fuzz/*.c) \
 	$(addprefix src/util/,log_path.c names.c options.c pages.c text.c) \
 	$(addprefix src/api/,call.c enums.c filter.c fix.c injection.c table.c) \
 	src/loader/embedded.c src/devcode/fatbin.c src/devcode/targets.c \
+	src/loader/entry_points.c src/loader/prologue.c src/devcode/jit_work.c \
 	$(addprefix src/output/,colour.c json.c paragraph.c textfile.c) \
 	$(addprefix src/stack/,demangle.c demangle_rust.c) \
 	$(addprefix src/cli/,blind_spots.c doctor_cache.c doctor_code.c doctor_file.c doctor_print.c \
