@@ -13,8 +13,9 @@ struct finding {
     bool at_exit;      /* the program may handle it, so it is printed last */
     bool expected;     /* the caller was only probing, so it is never printed */
     bool muted;
-    const char *repair; /* the rewrite that --fix would try */
-    int reason_at;      /* in the message, past the words that name the call */
+    const char *repair;     /* the rewrite that --fix would try */
+    const char *supersedes; /* a rule whose earlier notes only foretold this, or NULL */
+    int reason_at;          /* in the message, past the words that name the call */
     char message[3072], advice[576];
 };
 

@@ -22,7 +22,7 @@ struct notice {
     /* A hash of its title and its printed place, once that has been worked out. Backtraces that
      * differ only in frames which are not printed are one to the reader. */
     _Atomic uint64_t look;
-    bool at_exit, of_failed_call;
+    bool at_exit, of_failed_call, superseded;
     const char *rule;
     /* Where it last happened, and the work that this thread had given the GPU by then. */
     _Atomic(const struct thread *) thread;
@@ -124,12 +124,22 @@ static struct notice *shelve(struct shelf *shelf, const struct facts *facts,
     return notice;
 }
 
+static void supersede_notes(const char *rule)
+{
+    for (unsigned i = 0; i < notes.count; i++) {
+        struct notice *note = notes.notices[i];
+        note->superseded |= !note->of_failed_call && strcmp(note->rule, rule) == 0;
+    }
+}
+
 struct notice *notices_add(const struct facts *facts, const struct finding *finding)
 {
     struct shelf *shelf = finding->severity == SEVERITY_NOTE ? &notes : &faults;
     bool is_new = false;
     lock_take(&lock);
     struct notice *notice = shelve(shelf, facts, finding, &is_new);
+    if (finding->supersedes)
+        supersede_notes(finding->supersedes);
     lock_release(&lock);
     if (!notice)
         return NULL;
@@ -210,7 +220,8 @@ unsigned notices_at_end(bool ended_badly, struct text *lines)
     for (unsigned i = 0; i < notes.count && ended_badly; i++) {
         struct notice *note = notes.notices[i];
         note->look = 0;
-        notes_added += !program_went_on(note) && add_notice(&notes, note, lines);
+        notes_added +=
+            !note->superseded && !program_went_on(note) && add_notice(&notes, note, lines);
     }
     for (unsigned i = 0; i < faults.count; i++)
         if (faults.notices[i]->at_exit)

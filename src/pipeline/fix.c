@@ -78,10 +78,23 @@ static void trim_scratch(void *unused)
     scratch_after_context_end();
 }
 
-static void prepare(void *unused)
+static void prepare(void *argument)
 {
-    (void)unused;
+    const struct call *call = argument;
     attempt_prepare();
+    if (library_of(call->function)->prepare_handle)
+        library_of(call->function)->prepare_handle(call, settings.rewrites.text);
+}
+
+static bool releases_handle(const struct function *function)
+{
+    return function->role == ROLE_DESTROY && library_of(function)->release_handle;
+}
+
+static void release(void *argument)
+{
+    const struct call *call = argument;
+    library_of(call->function)->release_handle(call);
 }
 
 static void attempt_if_due(struct interception *it)
@@ -102,6 +115,8 @@ static unsigned wants(const struct function *function)
     /* The runtime launches through the driver, and must not see the driver's refusal. */
     if (has_rewrites(function))
         return is_cuda_api(function) ? IN_PROGRAM | IN_SCOPE(SCOPE_RUNTIME) : IN_PROGRAM;
+    if (releases_handle(function))
+        return IN_PROGRAM;
     bool prepares = function->role == ROLE_HANDLE_CREATE && library_of(function)->rewrites;
     return prepares || waits_for_context(function) || may_end_context(function) ? IN_PROGRAM : 0;
 }
@@ -112,6 +127,8 @@ static void before(struct interception *it)
     if (waits_for_context(it->call.function) && blocks_were_made() &&
         call_integer(&it->call, "dptr", 1) && !capture_is_under_way())
         run_with_driver(it->thread, free_scratch, NULL);
+    if (releases_handle(it->call.function))
+        run_with_driver(it->thread, release, &it->call);
     it->attempt = (struct attempt){.call = &it->call,
                                    .allowed = settings.rewrites.text,
                                    .injections = &settings.injections,
@@ -124,7 +141,7 @@ static void after(struct interception *it)
 {
     const struct call *call = &it->call;
     if (!call->status && call->role == ROLE_HANDLE_CREATE && !capture_is_under_way())
-        run_with_driver(it->thread, prepare, NULL);
+        run_with_driver(it->thread, prepare, &it->call);
     if (!call->status && may_end_context(call->function))
         run_with_driver(it->thread, trim_scratch, NULL);
     it->attempt.returned = true;

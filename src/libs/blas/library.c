@@ -5,7 +5,11 @@
 #include "libs/blas/legacy.h"
 #include "libs/blas/lt.h"
 #include "libs/blas/matmul.h"
+#include "libs/blas/outdated.h"
 #include "libs/blas/partner.h"
+#include "libs/blas/redirect.h"
+#include "libs/blas/twin.h"
+#include "loader/static_copy.h"
 
 #include <cublas_v2.h>
 
@@ -35,12 +39,17 @@ static const struct handle_type handle_types[] = {
     {0},
 };
 
-static const struct rule *const rules[] = {type_rules,      blas_limit_rules, layout_rules,
-                                           known_bug_rules, partner_rules,    NULL};
+static const struct rule *const rules[] = {
+    type_rules,     blas_limit_rules, layout_rules, known_bug_rules,
+    outdated_rules, partner_rules,    NULL};
 
-static void gather_partner(struct facts *facts)
+static void gather_installation(struct facts *facts)
 {
-    facts->partner = release_of_partner(&facts->release);
+    facts->library_is_static = is_in_static_copy(facts->call->real);
+    if (!facts->library_is_static)
+        facts->partner = release_of_partner(&facts->release);
+    if (facts->device.known && may_mean_no_kernel(facts->call->status))
+        copy_device_code(facts->call->real, facts->device.sm, &facts->library_code);
 }
 
 const struct library_descriptor cublas_library = {
@@ -54,16 +63,20 @@ const struct library_descriptor cublas_library = {
     .first_measured = RELEASE(13, 0, 0),
     .last_measured = RELEASE(13, 1, 99),
     .known_bugs = cublas_bugs,
+    .static_marker = "cublasXerbla",
     .handle_types = handle_types,
     .closed_enums = {enum_cublasOperation_t, enum_cublasFillMode_t, enum_cublasDiagType_t,
                      enum_cublasSideMode_t},
     .flag_enums = {enum_cublasMath_t, enum_cudaEmulationSpecialValuesSupport_t},
     .read_stored_status = legacy_read_status,
-    .gather_facts = gather_partner,
+    .gather_facts = gather_installation,
     .rules = rules,
-    .rewrites = (const struct rewrite *const[]){&pad_blas_ld, &pad_product, &upcast_refused,
-                                                &tile_inverse, &tile_product, &tile_blas_call,
-                                                &api64_blas, &upcast_last_resort, NULL},
+    .rewrites =
+        (const struct rewrite *const[]){&newer_library, &pad_blas_ld, &pad_product, &upcast_refused,
+                                        &tile_inverse, &tile_product, &tile_blas_call, &api64_blas,
+                                        &upcast_last_resort, NULL},
+    .prepare_handle = redirect_prepare,
+    .release_handle = twins_release,
 };
 
 static void gather_algorithm(struct facts *facts)

@@ -2,7 +2,7 @@
 
 #include "diagnose/rule.h"
 #include "libs/blas/blas.h"
-#include "loader/objects.h"
+#include "loader/static_copy.h"
 
 /* `suffix` is that of its soname, as ".so.13". */
 static const void *inside_lt(const char *suffix)
@@ -16,7 +16,7 @@ const void *partner_of(const void *cublas_function)
     struct object blas;
     const char *suffix =
         object_of_code(cublas_function, &blas) ? strstr(elf_soname(blas.elf), ".so.") : NULL;
-    return suffix ? inside_lt(suffix) : NULL;
+    return suffix && !is_in_static_copy(cublas_function) ? inside_lt(suffix) : NULL;
 }
 
 struct release release_of_partner(const struct release *cublas)
