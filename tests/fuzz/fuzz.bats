@@ -74,7 +74,9 @@ fuzz() {
 write("stripped", elf(code, [segment(BODY, len(code))]))
 write("needy", library(["$ORIGIN/fuzzed", "k.so", "./k.so"], "$ORIGIN:"))'
     echo '#!/usr/bin/env ./fuzzed -x' >script
-    fuzz elf 6000 k.so stripped needy script "$MADE"/k.{fatbin,cubin}
+    cc -shared -fPIC -o direct.so "$ROOT/tests/programs/old_cublas.c" -isystem "$CUDA_ROOT/include" \
+        -Wl,-z,noseparate-code,-z,norelro
+    fuzz elf 6000 k.so direct.so stripped needy script "$MADE"/k.{fatbin,cubin}
 }
 
 @test "fuzz: the loader's cache" {
