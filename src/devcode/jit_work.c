@@ -1,41 +1,15 @@
 #include "devcode/jit_work.h"
 
+#include "devcode/fatbin_format.h"
 #include "devcode/jit_cache.h"
 #include "loader/objects.h"
-#include "util/numbers.h"
 #include "util/safe_read.h"
 
 #include <inttypes.h>
 
-/* These repeat what fatbin.c and loaded_code.c know of the layouts. */
-#define FATBIN_WRAPPER_MAGIC 0x466243b1u
-enum { ENTRY_PTX = 1, ENTRY_ARCH_SPECIFIC = 1 << 20, ENTRY_FAMILY_SPECIFIC = 1 << 21 };
-
-struct fatbin_wrapper {
-    uint32_t magic, version;
-    const void *fatbin;
-};
-
-struct fatbin_header {
-    uint32_t magic;
-    uint16_t version, header_size;
-    uint64_t entries_size;
-};
-
-struct fatbin_entry {
-    uint16_t kind, version;
-    uint32_t header_size;
-    uint64_t payload_size;
-    uint32_t compressed_size, options_offset, code_version, sm, name_offset, name_size;
-    uint64_t flags, reserved, expanded_size;
-};
-
 static bool is_ptx_for(const struct fatbin_entry *entry, int sm)
 {
-    struct target target = {.sm = (uint16_t)entry->sm, .kind = CODE_PTX};
-    if (entry->flags & (ENTRY_ARCH_SPECIFIC | ENTRY_FAMILY_SPECIFIC))
-        target.suffix = entry->flags & ENTRY_ARCH_SPECIFIC ? 'a' : 'f';
-    return entry->kind == ENTRY_PTX && target_fit(target, sm) == CODE_FIT_JIT;
+    return entry->kind == ENTRY_PTX && target_fit(fatbin_target_of(entry), sm) == CODE_FIT_JIT;
 }
 
 uint64_t jit_bytes_of_fatbin(image_reader *read, const void *source, int sm)
@@ -48,7 +22,8 @@ uint64_t jit_bytes_of_fatbin(image_reader *read, const void *source, int sm)
     if (!end || targets_fit(&targets, sm) != CODE_FIT_JIT ||
         !read(source, 0, &header, sizeof header))
         return 0;
-    for (uint64_t at = header.header_size; at < end && read(source, at, &entry, sizeof entry);
+    for (uint64_t at = header.header_size;
+         at < end && fatbin_read_entry(read, source, at, end, &entry);
          at += entry.header_size + entry.payload_size)
         if (is_ptx_for(&entry, sm) && entry.sm >= latest.sm)
             latest = entry;
