@@ -42,11 +42,12 @@ $(PORTABLE)/specs: $(TOOLCHAIN)/complete
 	@mkdir -p $(@D)
 	$(TOOL)-gcc -dumpspecs > $@
 
-# That compiler has no libbacktrace, so the system's is used. It needs nothing new of glibc.
+# That compiler has no libbacktrace, zstd or LZ4, so the system's are used. They need nothing new of glibc.
 portable: $(PORTABLE)/specs
 	rm -rf $(PORTABLE)/$(RELEASE)
 	$(MAKE) --no-print-directory install BUILD=$(PORTABLE) DESTDIR= PREFIX=$(PORTABLE)/$(RELEASE) \
 		CC=$(TOOL)-gcc AR=$(TOOL)-ar OBJCOPY=$(TOOL)-objcopy LIBBACKTRACE=$(LIBBACKTRACE) \
+		COMPRESSORS="$(COMPRESSORS)" \
 		CFLAGS="$(filter-out -g,$(CFLAGS))" LDFLAGS="-specs=$< -static-libgcc -Wl,--strip-debug"
 	scripts/check-portable $(OLDEST_GLIBC) $(addprefix $(PORTABLE)/$(RELEASE)/,bin/cuwhy lib/libcuwhy.so)
 	@mkdir -p $(DIST)

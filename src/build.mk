@@ -17,14 +17,14 @@ LIBBACKTRACE = $(shell $(CC) -print-file-name=libbacktrace.a)
 # LLVM's, from 15 on, which scripts/setup gets. With `LIBUNWIND=`, GCC's unwinder serves.
 LIBUNWIND ?= $(wildcard .deps/libunwind/$(PROCESSOR)/libunwind.a)
 UNWINDER = $(if $(LIBUNWIND),$(OBJ)/libunwind.a)
-# zstd and LZ4 come from the system, or for another processor from where scripts/setup puts them.
-COMPRESSION ?= $(wildcard .deps/compression/$(PROCESSOR))
-SOURCE_FLAGS = $(C_DIALECT) $(COMPRESSION:%=-isystem %) -iquote src -iquote $(GENERATED) -Iinclude -isystem $(OBJ) -DCUWHY_VERSION='"$(VERSION)"'
+# Both archives, or none: see src/devcode/decompress.c.
+COMPRESSORS ?= $(filter /%,$(foreach name,zstd lz4,$(shell $(CC) -print-file-name=lib$(name).a)))
+SOURCE_FLAGS = $(C_DIALECT) -iquote src -iquote $(GENERATED) -Iinclude -isystem $(OBJ) -DCUWHY_VERSION='"$(VERSION)"'
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) \
 	-fPIC -fsigned-char -fvisibility=hidden -fasynchronous-unwind-tables -MMD -MP -c -o $@ $<
 
 # Linked in and hidden, so that the program's own copies are never replaced.
-PRIVATE_LIBRARIES := $(COMPRESSION:%=-L%) -l:libzstd.a -l:liblz4.a \
+PRIVATE_LIBRARIES := $(COMPRESSORS) \
 	$(OBJ)/libbacktrace.a -l:libsupc++.a $(or $(UNWINDER),-l:libgcc_eh.a) \
 	-Wl,--exclude-libs,ALL
 SYSTEM_LIBRARIES := -ldl -pthread
@@ -106,6 +106,8 @@ $(OBJ)/libunwind.a: $(LIBUNWIND)
 
 $(OBJ)/stack/unwind.c.o: $(UNWINDER)
 $(OBJ)/stack/unwind.c.o: CPPFLAGS += $(if $(UNWINDER),-DWITH_LIBUNWIND)
+
+$(OBJ)/devcode/decompress.c.o: CPPFLAGS += $(if $(word 2,$(COMPRESSORS)),-DWITH_COMPRESSORS)
 
 # Copied, because the rest of GCC's own headers do not suit another compiler.
 $(OBJ)/backtrace.h:

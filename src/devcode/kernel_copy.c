@@ -27,7 +27,7 @@ static void check_features(struct ptx *ptx, unsigned changes)
         unsigned changes, features;
         const char *reason;
     } obstacles[] = {
-        {COPY_CUT_BLOCK, PTX_USES_SHARED,
+        {COPY_CUT_BLOCK, PTX_USES_SHARED | PTX_USES_RESERVED_SHARED,
          "its threads use shared memory, so its block cannot be cut"},
         {COPY_CUT_BLOCK, PTX_USES_BARRIER,
          "its threads meet at a barrier, so its block cannot be cut"},

@@ -34,6 +34,7 @@ enum ptx_feature {
     PTX_USES_ORDERING = 1 << 8, /* atomics, volatile loads or fences */
     PTX_USES_ASYNC = 1 << 9,
     PTX_USES_EXIT = 1 << 10,
+    PTX_USES_RESERVED_SHARED = 1 << 11, /* where tiles of several warps keep their barriers */
 };
 
 /* A pair of braces, or one inlined call. */

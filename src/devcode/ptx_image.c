@@ -1,16 +1,16 @@
 #include "devcode/ptx_image.h"
 
+#include "devcode/decompress.h"
 #include "devcode/fatbin_format.h"
 #include "util/safe_read.h"
 
 #include <elf.h>
-#include <lz4.h>
 #include <stdlib.h>
-#include <zstd.h>
 
 enum { LARGEST_TEXT = 256 << 20 };
 
-#define DAMAGED "its PTX is damaged, or larger than 256 MiB"
+#define DAMAGED \
+    "its PTX cannot be decompressed, or is over 256 MiB; build it with --compress-mode=none"
 
 bool read_image_in_memory(const void *image, uint64_t offset, void *to, size_t size)
 {
@@ -61,11 +61,8 @@ size_t ptx_image_bytes(image_reader *read, const void *source)
 
 static bool decompress(const struct fatbin_entry *entry, const char *packed, char *text)
 {
-    if (entry->flags & ENTRY_ZSTD)
-        return ZSTD_decompress(text, entry->expanded_size, packed, entry->compressed_size) ==
-               entry->expanded_size;
-    return LZ4_decompress_safe(packed, text, (int)entry->compressed_size,
-                               (int)entry->expanded_size) == (int)entry->expanded_size;
+    return (entry->flags & ENTRY_ZSTD ? decompress_zstd : decompress_lz4)(
+        packed, entry->compressed_size, text, entry->expanded_size);
 }
 
 /* From malloc, and terminated. */

@@ -232,6 +232,7 @@ static struct ptx_symbol *special_register(struct parser *parser, const char *na
         {"%warpid %nwarpid", PTX_USES_WARP_ID},
         {"%smid %nsmid %gridid", PTX_USES_SM_OR_GRID_ID},
         {"%dynamic_smem_size %total_smem_size", PTX_USES_SHARED},
+        {"%reserved_smem_offset_*", PTX_USES_RESERVED_SHARED},
         {"%laneid %lanemask_?? %clock %clock64 %clock_hi %globaltimer* WARP_SZ", 0},
     };
     for (size_t i = 0; i < COUNT(known); i++) {

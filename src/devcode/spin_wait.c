@@ -31,8 +31,10 @@ static bool sees_other_threads(const struct finder *finder, unsigned at)
     const struct ptx_statement *statement = finder->flow->statements[at];
     unsigned features = 0;
     ptx_instruction_features(statement, &features);
-    return features & PTX_USES_ORDERING && !part_at(finder, at) &&
-           !ptx_has(statement, "shared,local") &&
+    /* A wait within the block is harmless, unless its state is in memory that is not saved. */
+    const char *own =
+        finder->flow->ptx->kernel->features & PTX_USES_RESERVED_SHARED ? "local" : "shared,local";
+    return features & PTX_USES_ORDERING && !part_at(finder, at) && !ptx_has(statement, own) &&
            (finder->counts_down || constant_added(statement) <= 0);
 }
 

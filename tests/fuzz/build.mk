@@ -4,6 +4,8 @@ FUZZ_SOURCES := $(wildcard tests/fuzz/*.c) \
 	$(addprefix src/util/,log_path.c names.c options.c pages.c text.c) \
 	$(addprefix src/api/,call.c enums.c filter.c fix.c injection.c table.c) \
 	src/loader/embedded.c src/devcode/fatbin.c src/devcode/targets.c \
+	$(wildcard src/devcode/ptx*.c) \
+	$(addprefix src/devcode/,grid_barrier.c kernel_copy.c saved_state.c spin_wait.c) \
 	src/loader/entry_points.c src/loader/prologue.c src/devcode/jit_work.c \
 	$(addprefix src/output/,colour.c json.c paragraph.c textfile.c) \
 	$(addprefix src/stack/,demangle.c demangle_rust.c) \

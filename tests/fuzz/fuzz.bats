@@ -63,6 +63,20 @@ fuzz() {
     fuzz image 30000 "$MADE"/k.{ptx,fatbin,cubin}
 }
 
+@test "fuzz: PTX, through the parser and each rewrite" {
+    without_gpu
+    "$CUDA_ROOT/bin/nvcc" -ptx -arch=compute_75 -o k.ptx "$SEEDS/kernel.cu"
+    fuzz ptx 6000 k.ptx
+}
+
+@test "fuzz: compressed PTX in fatbins" {
+    without_gpu
+    for mode in none speed size; do
+        "$CUDA_ROOT/bin/nvcc" -fatbin -arch=compute_75 --compress-mode="$mode" -o "$mode" "$SEEDS/kernel.cu"
+    done
+    fuzz ptx 6000 none speed size
+}
+
 @test "fuzz: ELF files and scripts" {
     without_gpu
     # shellcheck disable=SC2016

@@ -16,6 +16,7 @@ bool try_filter(const char *list);
 bool try_text(const char *text);
 bool try_image(const char *bytes, size_t size);
 bool try_elf(const char *bytes, size_t size);
+bool try_ptx(const char *bytes, size_t size);
 bool try_cache(const char *bytes, size_t size);
 
 /* Valid UTF-8 with no control character but the newline. */

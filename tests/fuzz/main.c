@@ -22,7 +22,7 @@ static const struct parser {
     {"options", try_options, NULL}, {"injection", try_injection, NULL},
     {"filter", try_filter, NULL},   {"text", try_text, NULL},
     {"image", NULL, try_image},     {"elf", NULL, try_elf},
-    {"cache", NULL, try_cache},
+    {"cache", NULL, try_cache},     {"ptx", NULL, try_ptx},
 };
 
 static struct span seeds[MOST_SEEDS];

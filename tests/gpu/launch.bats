@@ -41,9 +41,9 @@ all_rescued() {
     random_kernels 40
     for option in -O3 -G; do
         nvcc -arch=sm_90 "$option" -o random random.cu
-        cuwhy --fix ./random
-        same "$status $out" "0 "
-        same "$(log 'all_of("summary")[0].fixed')" 40
+        seq 0 39 | xargs -P 8 -I{} sh -c "timeout 60 '$CUWHY' --fix ./random {} >{}.out 2>{}.err"
+        same "$(grep -L same ./*.out | xargs)" ""
+        same "$(grep -l 'fixed\[launch\]' ./*.err | wc -l)" 40
     done
 }
 

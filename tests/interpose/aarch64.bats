@@ -10,7 +10,7 @@ ARM_PROGRAMS=$ARM/tests
 # pages, qemu 7 faults its loads from the end of the loader's last page.
 EMULATOR=(qemu-aarch64 -cpu "max,sve=off,pauth-impdef=on" -L "/usr/$CROSS")
 
-have_tools() { type "$CROSS-gcc" "$CROSS-g++" qemu-aarch64 &>/dev/null && [[ -d $ROOT/.deps/compression/aarch64 ]]; }
+have_tools() { type "$CROSS-gcc" "$CROSS-g++" qemu-aarch64 &>/dev/null; }
 
 cross_make() { MAKEFLAGS='' make -C "$ROOT" -s -j"$(nproc)" BUILD="$ARM" CUDA_HOME="$CUDA_ROOT" "$@"; }
 
@@ -21,7 +21,7 @@ setup_file() {
         "$ARM_PROGRAMS"/{bind,next,every_function,conventions/{lazy,now},fake/uses_{12,13}.so}
 }
 
-need_tools() { have_tools || skip "needs the cross compilers, qemu-user, and zstd and LZ4 for arm64: scripts/setup arm"; }
+need_tools() { have_tools || skip "needs the cross compilers and qemu-user: scripts/setup arm"; }
 
 # emulated [QEMU_OPTION...] PROGRAM [ARGUMENT...], with the library preloaded and a fresh log.
 emulated() {

@@ -39,9 +39,11 @@ declines() {
 @test "ptxas accepts the copy of each kernel, uncompressed and with -G" { corpus_assembles 80 -G --compress-mode=none; }
 
 @test "ptxas accepts the copies of random kernels" {
-    random_kernels 8
-    nvcc -ptx -arch=compute_90 -lineinfo random.cu
-    for number in {0..7}; do assembles random.ptx 90 "k$number" phases; done
+    random_kernels 6
+    for option in -lineinfo -G; do
+        nvcc -ptx -arch=compute_90 "$option" random.cu
+        for number in {0..5}; do assembles random.ptx 90 "k$number" phases; done
+    done
 }
 
 @test "the grid barriers of CUDA 11.8 and 12.9 are recognised" {
@@ -107,7 +109,7 @@ extern \"C\" __global__ void k(volatile int *data, int scale) {
 }
 
 @test "a cooperative kernel may not wait for other blocks in any other way" {
-    for kernel in for_a_flag with_an_atomic with_a_fence on_a_semaphore through_shared_memory; do
+    for kernel in for_a_flag with_an_atomic with_a_fence on_a_semaphore through_shared_memory in_a_tile_of_warps; do
         declines "waits_$kernel" phases "may wait for another block"
     done
 }

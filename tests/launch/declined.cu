@@ -105,6 +105,12 @@ KERNEL(waits_through_shared_memory)
     } while (!seen);
 }
 
+KERNEL(waits_in_a_tile_of_warps)
+{
+    cg::this_grid().sync();
+    cg::tiled_partition<64>(cg::this_thread_block()).sync();
+}
+
 KERNEL(waits_in_its_block)
 {
     if (threadIdx.x == 2047)

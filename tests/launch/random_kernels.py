@@ -1,7 +1,7 @@
 """random_kernels.py SEED COUNT: prints a CUDA program of cooperative kernels without data races.
 
-The program launches each twice with the same grid. The second time it asks for so much shared
-memory that the grid no longer fits. It prints the names of those whose bytes differ.
+Given a kernel's number, the program launches it twice with the same grid. The second time it asks
+for so much shared memory that the grid no longer fits. It prints whether the bytes are the same.
 """
 
 import random
@@ -39,27 +39,25 @@ START = """(unsigned *g, unsigned *out, int rounds) {
 RESULT = """out[i] = r0 + 3 * r1 + 5 * r2 + 7 * r3 + (wide >> 20) + narrow + flag + own[r0 % 13]
     + __float_as_uint(real) + __double2hiint(precise) + *pointer;"""
 MAIN = """
-int main() {
+int main(int, char **argv) {
     cudaDeviceProp gpu;
     cudaGetDeviceProperties(&gpu, 0);
-    int rounds = 3, most = gpu.sharedMemPerBlockOptin - 1024, number = 0;
+    int rounds = 3, most = gpu.sharedMemPerBlockOptin - 1024;
     unsigned *g, *out;
     cudaMalloc(&g, 1 << 22), out = g + (1 << 19);
     void *arguments[] = {&g, &out, &rounds};
-    for (auto each : kernels) {
-        std::vector<char> bytes[2];
-        cudaFuncSetAttribute(each.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most);
-        for (int large = 0; large < 2; large++) {
-            cudaMemset(g, 0, 1 << 22);
-            cudaLaunchCooperativeKernel(each.kernel, dim3(gpu.multiProcessorCount - 1, 2),
-                                        each.block, arguments, large ? most : 640);
-            bytes[large].resize(1 << 22);
-            cudaMemcpy(bytes[large].data(), g, 1 << 22, cudaMemcpyDeviceToHost);
-        }
-        cudaError_t error = cudaGetLastError();
-        if (error || bytes[0] != bytes[1]) printf("k%d %s\\n", number, cudaGetErrorName(error));
-        number++;
+    auto each = kernels[atoi(argv[1])];
+    std::vector<char> bytes[2];
+    cudaFuncSetAttribute(each.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most);
+    for (int large = 0; large < 2; large++) {
+        cudaMemset(g, 0, 1 << 22);
+        cudaLaunchCooperativeKernel(each.kernel, dim3(gpu.multiProcessorCount - 1, 2),
+                                    each.block, arguments, large ? most : 640);
+        bytes[large].resize(1 << 22);
+        cudaMemcpy(bytes[large].data(), g, 1 << 22, cudaMemcpyDeviceToHost);
     }
+    cudaError_t error = cudaGetLastError();
+    puts(error ? cudaGetErrorName(error) : bytes[0] == bytes[1] ? "same" : "different");
 }
 """
 OF_ONE_THREAD = [
