@@ -38,9 +38,8 @@ enum { MOST_GLOBALS = 128 };
 struct copy_arguments {
     uint32_t grid[3], block[3];   /* as the program asked for them */
     uint32_t pieces;              /* of each block */
-    uint32_t threads;             /* in each block as it is launched */
     uint32_t phase, shared_bytes; /* that each block saves */
-    uintptr_t warp_state, thread_state, shared_state, unfinished;
+    uintptr_t thread_state, shared_state, unfinished;
     uintptr_t globals[MOST_GLOBALS]; /* the original's, in the order of ptx->variables */
 };
 

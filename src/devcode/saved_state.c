@@ -239,38 +239,28 @@ static void print_shared_state(struct saved_state *state, bool saving, struct te
 /* Computed where it is needed, so that it takes no registers from the kernel's own code. */
 static void print_state_address(const struct saved_state *state, struct text *out)
 {
-    text_add(out,
-             "mov.u32 $a, %tid.z;\nmov.u32 $b, %ntid.y;\nmov.u32 $c, %tid.y;\nmad.lo.u32 $rank, "
-             "$a, $b, $c;\n"
-             "mov.u32 $a, %ntid.x;\nmov.u32 $c, %tid.x;\nmad.lo.u32 $rank, $rank, $a, $c;\n"
-             "mov.u32 $a, %ctaid.z;\nmov.u32 $b, %nctaid.y;\nmov.u32 $c, %ctaid.y;\nmad.lo.u32 "
-             "$block, $a, $b, $c;\n"
-             "mov.u32 $b, %nctaid.x;\nmov.u32 $c, %ctaid.x;\nmad.lo.u32 $block, $block, $b, $c;\n");
-    text_format(
+    text_add(
         out,
-        "ld.param.u32 $threads, [$cuwhy+%zu];\nadd.u32 $a, $threads, 31;\nshr.u32 $a, $a, 5;\n"
-        "shr.u32 $b, $rank, 5;\nmad.lo.u32 $b, $block, $a, $b;\nand.b32 $a, $rank, 31;\n"
-        "ld.param.u64 $warp, [$cuwhy+%zu];\nmad.wide.u32 $warp, $b, 4, $warp;\n"
-        "ld.param.u64 $state, [$cuwhy+%zu];\nmad.wide.u32 $state, $b, %u, $state;\nmad.wide.u32 "
-        "$state, $a, 4, $state;\n",
-        offsetof(struct copy_arguments, threads), offsetof(struct copy_arguments, warp_state),
-        offsetof(struct copy_arguments, thread_state), state->size.thread_words * WORD_STRIDE);
-}
-
-static void print_resume_word(unsigned resume, struct text *out)
-{
+        "mov.u32 $a, %tid.z;\nmov.u32 $b, %ntid.y;\nmov.u32 $c, %tid.y;\nmad.lo.u32 $rank, $a, $b, "
+        "$c;\n"
+        "mov.u32 $a, %ntid.x;\nmov.u32 $c, %tid.x;\nmad.lo.u32 $rank, $rank, $a, $c;\n"
+        "mov.u32 $c, %ntid.z;\nmul.lo.u32 $threads, $a, $b;\nmul.lo.u32 $threads, $threads, $c;\n"
+        "mov.u32 $a, %ctaid.z;\nmov.u32 $b, %nctaid.y;\nmov.u32 $c, %ctaid.y;\nmad.lo.u32 $block, "
+        "$a, $b, $c;\n"
+        "mov.u32 $b, %nctaid.x;\nmov.u32 $c, %ctaid.x;\nmad.lo.u32 $block, $block, $b, $c;\n"
+        "mad.lo.u32 $a, $block, $threads, $rank;\nshr.u32 $b, $a, 5;\nand.b32 $a, $a, 31;\n");
     text_format(out,
-                "activemask.b32 $a;\nsetp.ne.b32 $p, $a, -1;\n@$p st.global.u32 [$state], %1$u;\n"
-                "selp.b32 $a, -1, %1$u, $p;\nst.global.u32 [$warp], $a;\n",
-                resume);
+                "ld.param.u64 $state, [$cuwhy+%zu];\nmad.wide.u32 $state, $b, %u, "
+                "$state;\nmad.wide.u32 $state, $a, 4, $state;\n",
+                offsetof(struct copy_arguments, thread_state),
+                state->size.thread_words * WORD_STRIDE);
 }
 
 void saved_state_print_entry(struct saved_state *state, struct text *out)
 {
-    text_add(out,
-             ".reg .b32 $rank, $threads, $block, $words, $step;\n.reg .b64 $warp, $state, $saved, "
-             "$y;\n.reg .pred $polled;\n"
-             "mov.pred $polled, 0;\n");
+    text_add(out, ".reg .b32 $rank, $threads, $block, $words, $step;\n.reg .b64 $state, $saved, "
+                  "$y;\n.reg .pred $polled;\n"
+                  "mov.pred $polled, 0;\n");
     text_format(out,
                 "ld.param.u32 $a, [$cuwhy+%zu];\nsetp.eq.u32 $p, $a, %d;\n@$p bra.uni $start;\n",
                 offsetof(struct copy_arguments, phase), FIRST_PHASE);
@@ -280,9 +270,7 @@ void saved_state_print_entry(struct saved_state *state, struct text *out)
         print_shared_state(state, false, out);
         text_add(out, "barrier.sync 0;\n");
     }
-    /* No thread may write the warp's word before all have read it. */
-    text_add(out, "ld.global.u32 $c, [$warp];\nbar.warp.sync -1;\nsetp.eq.b32 $p, $c, -1;\n@$p "
-                  "ld.global.u32 $c, [$state];\n");
+    text_add(out, "ld.global.u32 $c, [$state];\n");
     for (unsigned i = 0; i < state->barriers->count; i++)
         text_format(out, "setp.eq.u32 $p, $c, %u;\n@$p bra $restore_%u;\n", i + 1,
                     state->barriers->pauses[i]);
@@ -311,7 +299,7 @@ void saved_state_print_exits(struct saved_state *state, struct text *out)
     for (unsigned i = 0; i < state->barriers->count; i++) {
         text_format(out, "$save_%u:\n", state->barriers->pauses[i]);
         print_state_address(state, out);
-        print_resume_word(i + 1, out);
+        text_format(out, "st.global.u32 [$state], %u;\n", i + 1);
         print_thread_state(state, i, true, out);
         text_add(out, "bra $paused;\n");
     }
@@ -326,6 +314,5 @@ void saved_state_print_exits(struct saved_state *state, struct text *out)
     text_format(out, "$end:\nld.param.u32 $a, [$cuwhy+%zu];\nsetp.eq.u32 $p, $a, %d;\n@$p ret;\n",
                 offsetof(struct copy_arguments, phase), FINAL_PHASE);
     print_state_address(state, out);
-    print_resume_word(0, out);
-    text_add(out, "ret;\n");
+    text_add(out, "st.global.u32 [$state], 0;\nret;\n");
 }

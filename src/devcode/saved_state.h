@@ -1,8 +1,7 @@
 /* The code that saves a block's state at a grid barrier, and restores it in the next phase.
  *
- * Each warp has a word that says where it resumes, and is 0 once it has ended. Where its threads
- * differ, each has its own in its first word. Live registers and local memory follow that. The
- * words of 32 threads are interleaved, so that a warp's accesses coalesce.
+ * A thread's first word says where it resumes, and is 0 once it has ended. Its live registers and
+ * local memory follow. The words of 32 threads are interleaved, so that a warp's accesses coalesce.
  */
 #pragma once
 

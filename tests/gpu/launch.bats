@@ -37,13 +37,21 @@ all_rescued() {
     has "$(log 'all_of("fix") | map(.call.fn) | unique')" '"cudaLaunchKernel"'
 }
 
+each_kernel() { seq 0 39 | xargs -P 12 -I{} timeout 60 "$@" | sort -n; }
+
+# Both are compared with the optimised build. Built by nvcc 13.0 with -G, most of these kernels hang
+# or go wrong when they are launched within the limits, with no cuwhy in the process.
 @test "launch: random kernels give the same bytes as within the limits" {
     random_kernels 40
-    for option in -O3 -G; do
-        nvcc -arch=sm_90 "$option" -o random random.cu
-        seq 0 39 | xargs -P 8 -I{} sh -c "timeout 60 '$CUWHY' --fix ./random {} >{}.out 2>{}.err"
-        same "$(grep -L same ./*.out | xargs)" ""
-        same "$(grep -l 'fixed\[launch\]' ./*.err | wc -l)" 40
+    nvcc -arch=sm_90 -o optimised random.cu &
+    nvcc -arch=sm_90 -G -o debug random.cu
+    wait $!
+    each_kernel ./optimised {} >expected
+    same "$(grep ' 0$' expected | cut -d ' ' -f 2 | sort -u | wc -l)" 40
+    for build in optimised debug; do
+        each_kernel "$CUWHY" --fix "./$build" {} large >got 2>err
+        diff expected got
+        same "$(grep -c 'fixed\[launch\]' err)" 40
     done
 }
 

@@ -1,7 +1,7 @@
 """random_kernels.py SEED COUNT: prints a CUDA program of cooperative kernels without data races.
 
-Given a kernel's number, the program launches it twice with the same grid. The second time it asks
-for so much shared memory that the grid no longer fits. It prints whether the bytes are the same.
+The program takes a kernel's number and prints a hash of what it wrote. With a second argument it
+asks for so much shared memory that the same grid no longer fits.
 """
 
 import random
@@ -10,7 +10,7 @@ import sys
 HEAD = """
 #include <cooperative_groups.h>
 #include <cstdio>
-#include <vector>
+#include <string>
 namespace cg = cooperative_groups;
 extern __shared__ unsigned dynamic[];
 __device__ __noinline__ unsigned pass_on(unsigned *g, unsigned i, unsigned n, unsigned *own) {
@@ -47,17 +47,13 @@ int main(int, char **argv) {
     cudaMalloc(&g, 1 << 22), out = g + (1 << 19);
     void *arguments[] = {&g, &out, &rounds};
     auto each = kernels[atoi(argv[1])];
-    std::vector<char> bytes[2];
+    std::string bytes(1 << 22, 0);
     cudaFuncSetAttribute(each.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most);
-    for (int large = 0; large < 2; large++) {
-        cudaMemset(g, 0, 1 << 22);
-        cudaLaunchCooperativeKernel(each.kernel, dim3(gpu.multiProcessorCount - 1, 2),
-                                    each.block, arguments, large ? most : 640);
-        bytes[large].resize(1 << 22);
-        cudaMemcpy(bytes[large].data(), g, 1 << 22, cudaMemcpyDeviceToHost);
-    }
-    cudaError_t error = cudaGetLastError();
-    puts(error ? cudaGetErrorName(error) : bytes[0] == bytes[1] ? "same" : "different");
+    cudaMemset(g, 0, 1 << 22);
+    cudaLaunchCooperativeKernel(each.kernel, dim3(gpu.multiProcessorCount - 1, 2), each.block,
+                                arguments, argv[2] ? most : 640);
+    cudaMemcpy(bytes.data(), g, 1 << 22, cudaMemcpyDeviceToHost);
+    printf("%s %zx %d\\n", argv[1], std::hash<std::string>()(bytes), cudaGetLastError());
 }
 """
 OF_ONE_THREAD = [

@@ -65,20 +65,18 @@ static int64_t take_state(struct job *job, const struct copy_geometry *geometry)
     arguments->shared_bytes =
         size->static_shared_words * 4 +
         (size->has_dynamic_shared ? (uint32_t)round_up(job->kernel.sharedMemBytes, 4) : 0);
-    arguments->threads = (uint32_t)volume(geometry->block);
-    int64_t of_warps = product(blocks, round_up(arguments->threads, WARP) / WARP * 4);
-    int64_t of_threads = product(of_warps, (int64_t)size->thread_words * WARP);
+    int64_t of_threads = product(round_up(product(blocks, volume(geometry->block)), WARP),
+                                 (int64_t)size->thread_words * 4);
     int64_t of_blocks = product(blocks, arguments->shared_bytes),
-            total = sum(sum(of_warps, of_threads), of_blocks);
+            total = sum(of_threads, of_blocks);
     if (total > scratch_budget(job->repair))
         repair_fail(
             job->repair,
             "its threads' state would take %s between grid barriers, and a repair may take %s",
             byte_size((uint64_t)total).text, byte_size((uint64_t)scratch_budget(job->repair)).text);
     else
-        SCRATCH_TAKE(job->repair, {&arguments->warp_state, of_warps},
-                     {&arguments->thread_state, of_threads}, {&arguments->shared_state, of_blocks},
-                     {&arguments->unfinished, 4});
+        SCRATCH_TAKE(job->repair, {&arguments->thread_state, of_threads},
+                     {&arguments->shared_state, of_blocks}, {&arguments->unfinished, 4});
     return total;
 }
 
