@@ -40,6 +40,8 @@ static void check_features(struct ptx *ptx, unsigned changes)
          "it uses bar.arrive, whose state cannot be saved at a grid barrier"},
         {COPY_PHASES, PTX_USES_SM_OR_GRID_ID | PTX_USES_WARP_ID,
          "it reads %smid, %gridid or %warpid, which would change at each grid barrier"},
+        {COPY_PHASES, PTX_USES_PARAM_ADDRESS,
+         "it takes the address of a __grid_constant__ parameter, which may move at a grid barrier"},
     };
     for (size_t i = 0; i < COUNT(obstacles); i++)
         if (changes & obstacles[i].changes && ptx->kernel->features & obstacles[i].features)

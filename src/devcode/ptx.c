@@ -122,7 +122,7 @@ bool ptx_instruction_features(const struct ptx_statement *statement, unsigned *f
                                 "nanosleep,neg,not,or,popc,prefetch,prefetchu,"
                                 "prmt,rcp,red,redux,rem,ret,rsqrt,sad,selp,set,setp,shf,shfl,shl,"
                                 "shr,sin,slct,sqrt,st,stmatrix,sub,subc,"
-                                "szext,tanh,testp,trap,vote,wmma,xor";
+                                "szext,tanh,testp,trap,vabsdiff,vabsdiff2,vabsdiff4,vote,wmma,xor";
     if (ptx_is_block_barrier(statement))
         *features |= PTX_USES_BARRIER | (ptx_has(statement, "arrive") ? PTX_USES_NAMED_BARRIER : 0);
     if (ptx_is(statement, "atom,fence,membar,nanosleep") ||
@@ -132,6 +132,8 @@ bool ptx_instruction_features(const struct ptx_statement *statement, unsigned *f
         *features |= PTX_USES_ASYNC;
     if (ptx_has(statement, "shared") && !ptx_is(statement, "isspacep"))
         *features |= PTX_USES_SHARED;
+    if (ptx_is(statement, "cvta") && ptx_has(statement, "param"))
+        *features |= PTX_USES_PARAM_ADDRESS;
     if (ptx_is(statement, "exit"))
         *features |= PTX_USES_EXIT;
     return ptx_is(statement, known);

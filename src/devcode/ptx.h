@@ -35,6 +35,7 @@ enum ptx_feature {
     PTX_USES_ASYNC = 1 << 9,
     PTX_USES_EXIT = 1 << 10,
     PTX_USES_RESERVED_SHARED = 1 << 11, /* where tiles of several warps keep their barriers */
+    PTX_USES_PARAM_ADDRESS = 1 << 12,   /* a generic pointer into this launch's parameters */
 };
 
 /* A pair of braces, or one inlined call. */

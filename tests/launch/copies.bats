@@ -74,6 +74,25 @@ extern \"C\" __global__ void k(volatile int *data, int scale) {
     same "$(cut -d ' ' -f 6 sizes | xargs)" "1 2"
 }
 
+@test "the SIMD intrinsics for absolute differences are known" {
+    echo 'extern "C" __global__ void k(unsigned *x) {
+    *x = __vabsdiffu4(x[1], x[2]) + __vsadu4(x[3], x[4]) + __vabsdiffu2(x[5], x[6]); }' >k.cu
+    nvcc -ptx -arch=compute_90 k.cu
+    assembles k.ptx 90 k block
+    has "$(<copy.ptx)" vabsdiff4
+}
+
+# The variable becomes a register, and ptxas takes an offset after either.
+@test "the address of a device variable keeps its offset" {
+    printf '%s\n' '.version 8.0' '.target sm_90' '.address_size 64' '.global .b32 table[64];' \
+        '.entry k() { .reg .b64 a; mov.u64 a, table+20; st.global.u64 [a], a; ret; }' >k.ptx
+    assembles k.ptx 90 k grid
+    sed -E 's/^mov(.u64 .*)\+20;/add\1, 20;/' copy.ptx >added.ptx
+    has "$(<added.ptx)" ", 20;"
+    for file in copy added; do "$CUDA_ROOT/bin/ptxas" -arch=sm_90 -o "$file.cubin" "$file.ptx"; done
+    cmp copy.cubin added.cubin
+}
+
 @test "a block is not cut where its threads share anything beyond a warp" {
     declines shares block "use shared memory"
     declines meets block "meet at a barrier"
@@ -118,6 +137,8 @@ extern \"C\" __global__ void k(volatile int *data, int scale) {
     declines copies_asynchronously phases "cp.async"
     declines arrives phases "bar.arrive"
     declines reads_sm_id phases "%smid"
+    declines points_to_a_parameter phases "__grid_constant__"
+    assembles "$MADE/optimised" 90 points_to_a_parameter grid
     declines recurses phases "is recursive"
 }
 

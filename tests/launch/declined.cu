@@ -65,6 +65,17 @@ KERNEL(arrives)
     cg::this_grid().sync();
 }
 
+struct table {
+    int values[8];
+};
+extern "C" __global__ void points_to_a_parameter(const int **kept,
+                                                 const __grid_constant__ table from)
+{
+    kept[0] = from.values;
+    cg::this_grid().sync();
+    kept[*kept[0]] = nullptr;
+}
+
 KERNEL(waits_for_a_flag)
 {
     cg::this_grid().sync();
