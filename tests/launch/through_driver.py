@@ -1,4 +1,4 @@
-"""through_driver.py PTX: launches rescued.cu's kernels through the driver, and prints each outcome."""
+"""through_driver.py PTX: launches rescued.cu's kernels by the driver, and prints the outcomes."""
 
 import ctypes as C
 import struct

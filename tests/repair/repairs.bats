@@ -256,7 +256,7 @@ print(sum(launch(f=f, shared=96 << 10) != 0 for f in kernels[:500]))'
 
 @test "a cooperative grid is never shrunk" {
     prints "720 0" --fix 'print(launch((1 << 20, 1, 1), (128, 1, 1), cooperative=True), launch(shared=60000))'
-    lacks "$said" "--fix"
+    has "$said" "--fix=launch could not repair it: it has no grid barrier"
 }
 
 @test "a 32-bit BLAS call that spans more than it can count goes to its _64 form" {
