@@ -1,46 +1,13 @@
 #include "diagnose/fault_context.h"
 
+#include "diagnose/attribution.h"
 #include "loader/driver.h"
 #include "stack/symbols.h"
 #include "state/asserts.h"
-#include "state/kernel.h"
-#include "state/modules.h"
 #include "state/pending.h"
 #include "util/names.h"
 
 enum { CALLS_EXAMINED = 2 * QUEUE_LIMIT, MOST_CONTEXTS = 64 };
-
-bool error_is_sticky(int result)
-{
-    enum { TENSOR_MEMORY_LEAK = 721 };
-    return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
-           result == CUDA_ERROR_ASSERT || result == CUDA_ERROR_ECC_UNCORRECTABLE ||
-           result == CUDA_ERROR_NVLINK_UNCORRECTABLE || result == TENSOR_MEMORY_LEAK ||
-           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
-}
-
-static struct phrase describe(const struct pending_call *pending)
-{
-    const struct call *call = &pending->saved.call;
-    if (call->role == ROLE_GRAPH_LAUNCH)
-        return phrase("a graph");
-    if (call->role != ROLE_LAUNCH)
-        return phrase("%s", call_name(call));
-    struct kernel kernel;
-    /* The module may be unloaded, and the driver returns no names after a sticky error. */
-    kernel_set_name(&kernel,
-                    modules_kernel_symbol(pending->work.kernel, (char[KERNEL_SYMBOL_BYTES]){0}));
-    return phrase("%s", *kernel.symbol ? kernel.name : "an unnamed kernel");
-}
-
-static void list_once(struct fault_context *fault_context, struct phrase name)
-{
-    for (unsigned i = 0; i < fault_context->recent_count; i++)
-        if (equal(fault_context->recent[i].text, name.text))
-            return;
-    if (fault_context->recent_count < RECENT_SHOWN)
-        fault_context->recent[fault_context->recent_count++] = name;
-}
 
 /* Skips an interpreter's FFI frames, which have line numbers but are not the user's code. */
 static void note_place(const struct stack_frame *frame, void *context)
@@ -66,18 +33,6 @@ static void review(const struct pending_call *pending, bool only_suspect,
                   &fault_context->suspect_place);
 }
 
-static bool context_is_dead(const void *context)
-{
-    size_t free_bytes, total_bytes;
-    CUcontext popped;
-    CUresult result = DRIVER(cuCtxPushCurrent, (CUcontext)context);
-    if (result == CUDA_SUCCESS) {
-        result = DRIVER(cuMemGetInfo, &free_bytes, &total_bytes);
-        DRIVER(cuCtxPopCurrent, &popped);
-    }
-    return error_is_sticky(result);
-}
-
 /* A fault leaves a sticky error in its context, so work in healthy contexts is skipped. */
 static unsigned gather_suspects(const struct device *device,
                                 struct pending_call calls[CALLS_EXAMINED])
@@ -101,13 +56,18 @@ void fault_context_gather(int error, const struct device *device,
 {
     *fault_context = (struct fault_context){.error = error, .assertion = asserts_first()};
     struct pending_call calls[CALLS_EXAMINED];
-    unsigned count = error ? gather_suspects(device, calls) : 0;
+    unsigned count = error == CUDA_ERROR_ILLEGAL_ADDRESS ? gather_suspects(device, calls) : 0;
+    const struct culprit *culprit = fault_context->culprit = error ? attribute_fault(error) : NULL;
+
+    if (error)
+        fault_kind_gather(error, fault_evidence == EVIDENCE_COUNTER, &fault_context->kind);
 
     /* Latest first, so that the earliest call with a bad pointer ends up as the suspect. */
     for (unsigned i = 0; i < count; i++) {
 
-        list_once(fault_context, describe(&calls[i]));
-        if (error == CUDA_ERROR_ILLEGAL_ADDRESS && !is_cuda_api(calls[i].saved.call.function))
+        bool is_cleared = culprit && culprit->is_named &&
+                          !equal(culprit->name.text, call_name(&calls[i].saved.call));
+        if (!is_cleared && !is_cuda_api(calls[i].saved.call.function))
             review(&calls[i], count == 1, device, fault_context);
     }
 }

@@ -1,4 +1,5 @@
 /* Faults on the GPU and the wrong pointers behind them: after the fact, or with --check before. */
+#include "diagnose/fault_message.h"
 #include "diagnose/rule.h"
 #include "diagnose/values.h"
 
@@ -13,12 +14,6 @@ static void say_fault(int error, struct finding *finding)
                           : error == CUDA_ERROR_LAUNCH_TIMEOUT ? "a kernel ran into the time limit"
                                                                : "a fault was raised";
     say(finding, "%s on the GPU (%s, %d)", meaning, status_name(LIBRARY_CUDA, error), error);
-}
-
-static void say_assertion(const struct fault_context *fault_context, struct finding *finding)
-{
-    if (fault_context->error == CUDA_ERROR_ASSERT && *fault_context->assertion)
-        say(finding, "; the assert: %s", fault_context->assertion);
 }
 
 /* After a sticky error every call fails, so mark the finding to be reported once. */
@@ -117,49 +112,13 @@ static bool other_gpu(const struct facts *facts, struct finding *finding)
     return advise(finding, "copy it to GPU %d, or enable peer access", facts->device.ordinal);
 }
 
-static bool earlier_fault(const struct facts *facts, struct finding *finding)
-{
-    const struct fault_context *fault_context = &facts->fault_context;
-    if (!fault_context->error || (refused(facts) && !driver_status(facts)))
-        return false;
-    say_dead_context(facts, finding);
-    /* A solver synchronizes internally, so one of its own kernels may have faulted. */
-    bool own_work = !is_cuda_api(facts->call->function) && facts->launched_inside;
-    if (own_work)
-        say(finding,
-            "; this call had launched kernels of its own by then, so check its pointers too");
-    else if (!is_cuda_api(facts->call->function))
-        say(finding, "; this call only reports it, and is not to blame");
-    for (unsigned i = 0; i < fault_context->recent_count; i++)
-        say(finding, "%s%s",
-            i ? ", " : "; the work before it, latest first: ", fault_context->recent[i].text);
-    if (facts->earlier.bytes)
-        say_what_came_before(facts, finding);
-    say_assertion(fault_context, finding);
-    if (fault_context->error == CUDA_ERROR_ASSERT)
-        return advise(finding,
-                      "fix what the assert tests, often an index; --check stops at its launch");
-    return advise(finding, "run with --check to stop at the launch that faults");
-}
-
 const struct rule fault_rules[] = {
     {"pointer.host", ANY_CALL, ON_STATE, host_pointer},
     {"pointer.mode", ANY_CALL, ON_STATE, pointer_mode},
-    {"fault.earlier", ANY_CALL, ON_STATE, earlier_fault},
+    {"fault.earlier", ANY_CALL, ON_STATE, explain_earlier_fault},
     {"pointer.out-of-bounds", ANY_CALL, ON_STATE, out_of_bounds},
     {0},
 };
-
-static bool fault_in_call(const struct facts *facts, struct finding *finding)
-{
-    if (!facts->fault_context.error)
-        return false;
-    finding->dead_context = true;
-    say(finding, "killed the context: while it ran, ");
-    say_fault(facts->fault_context.error, finding);
-    say_assertion(&facts->fault_context, finding);
-    return advise(finding, "check its pointers and indices; compute-sanitizer names the access");
-}
 
 static void say_value(struct bad_value value, const struct facts *facts, struct finding *finding)
 {
@@ -199,7 +158,7 @@ const struct rule check_rules[] = {
     {"pointer.dangling", ANY_CALL, BEFORE_CHECKED_CALL, dangling},
     {"pointer.out-of-bounds", ANY_CALL, BEFORE_CHECKED_CALL, out_of_bounds},
     {"pointer.wrong-device", ANY_CALL, BEFORE_CHECKED_CALL, other_gpu},
-    {"fault.in-call", ANY_CALL, AFTER_CHECKED_CALL, fault_in_call},
+    {"fault.in-call", ANY_CALL, AFTER_CHECKED_CALL, explain_fault_in_call},
     {"value.not-finite", ANY_CALL, AFTER_CHECKED_CALL, not_finite},
     {0},
 };

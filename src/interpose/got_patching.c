@@ -8,6 +8,7 @@
 #include "loader/resolve.h"
 #include "loader/static_copy.h"
 #include "state/asserts.h"
+#include "state/error_state.h"
 #include "util/names.h"
 
 #include <dlfcn.h>
@@ -42,14 +43,17 @@ static void patch_entry(const struct object *object, const struct got_entry *got
     own_entries.any_missed |= got_entry->own && !real;
 }
 
-static bool is_vfprintf(const char *name)
+/* What the driver learns about a fault passes through these two imports. */
+static bool is_overheard(const char *name)
 {
-    return equal(name, "vfprintf");
+    return equal(name, "vfprintf") || equal(name, "ioctl");
 }
 
-static void patch_vfprintf(const struct object *object, const struct got_entry *got_entry)
+static void patch_overheard(const struct object *object, const struct got_entry *got_entry)
 {
-    got_patch(object, got_entry, (void *)asserts_vfprintf);
+    got_patch(object, got_entry,
+              equal(got_entry->name, "ioctl") ? (void *)error_state_ioctl
+                                              : (void *)asserts_vfprintf);
 }
 
 struct pass {
@@ -100,7 +104,7 @@ static bool patch_object(const struct object *object, void *context)
         if (own_entries.any_seen && !own_entries.any_missed)
             static_copy_note_seen(object, NULL);
         if (starts_with(elf_soname(object->elf), "libcuda.so"))
-            got_visit(object, is_vfprintf, patch_vfprintf);
+            got_visit(object, is_overheard, patch_overheard);
         first_new++;
     }
     pass->done++;

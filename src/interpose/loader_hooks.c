@@ -8,6 +8,7 @@
 #include "loader/loader_epoch.h"
 #include "loader/objects.h"
 #include "loader/resolve.h"
+#include "stack/call_site.h"
 #include "util/names.h"
 
 #include <dlfcn.h>
@@ -73,6 +74,7 @@ EXPORT int dlclose(void *handle)
     loader_epoch_after_dlclose();
     exports_after_dlclose();
     driver_after_dlclose();
+    call_sites_after_dlclose();
     return status;
 }
 

@@ -11,5 +11,5 @@
 #define THUNK_SIZE 16
 
 /* Of struct route: its size, and the offset of its `entry`. */
-#define ROUTE_SIZE 80
-#define ROUTE_ENTRY 72
+#define ROUTE_SIZE 112
+#define ROUTE_ENTRY 104

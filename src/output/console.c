@@ -78,10 +78,35 @@ static void add_device(struct text *lines, const struct device *device)
     text_free(&body);
 }
 
+static const char *evidence_of(const struct culprit *culprit)
+{
+    static const char *const sentences[][2] = {
+        {"semaphores", "the driver's progress counter and kernel semaphores, which agree"},
+        {"counter", "the driver's progress counter, which has agreed with every synchronization"},
+        {"markers", "a marker that cuwhy had the GPU write after each launch"},
+        {"check", "a synchronization before and after the call"},
+    };
+    for (size_t i = 0; i < COUNT(sentences); i++)
+        if (equal(sentences[i][0], culprit->evidence))
+            return sentences[i][1];
+    return "only what synchronizations have shown to be finished";
+}
+
 void console_cause(struct text *lines, const struct facts *facts, const struct finding *finding)
 {
     paragraph(lines, phrase("%s[%s]: ", severity_name(finding->severity), finding->rule).text,
               INDENT, finding->message);
+    const struct culprit *culprit = finding->dead_context ? facts->fault_context.culprit : NULL;
+    if (culprit)
+        field(lines, "basis",
+              phrase("%s%s", evidence_of(culprit),
+                     facts->fault_context.kind.from_error_state ? "; the GPU's error state" : "")
+                  .text);
+    /* The call that only reports the error is in the message, and its arguments would mislead. */
+    if (culprit && culprit->is_named && equal(finding->rule, "fault.earlier")) {
+        add_device(lines, &facts->device);
+        return;
+    }
     TEXT(body, 1024);
     describe_call(&body, facts);
     field(lines, "call", body.data);

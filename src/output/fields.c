@@ -7,6 +7,7 @@
 #include "util/log_path.h"
 #include "util/names.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 static struct lock lock;
@@ -176,4 +177,21 @@ void fields_of_ending(struct text *json, bool aborted, int exit_status)
     json_bool(json, "aborted", aborted);
     if (!aborted)
         json_signed(json, "exit_status", exit_status);
+}
+
+void fields_of_fault(struct text *json, const struct fault_context *fault, const char *message)
+{
+    json_open(json, "fault", '{');
+    json_string(json, "kind", fault->kind.name);
+    json_string(json, "evidence", fault->culprit->evidence);
+    if (fault->kind.has_page)
+        json_string(json, "page", phrase("0x%" PRIx64, fault->kind.page).text);
+    if (fault->culprit->is_named) {
+        json_string(json, "work", fault->culprit->name.text);
+        json_string(json, "at", fault->culprit->place.text);
+        json_signed(json, "launches_after", (int64_t)fault->culprit->launches_after);
+    }
+    if (message)
+        json_string(json, "message", message);
+    json_close(json, '}');
 }

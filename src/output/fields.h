@@ -3,6 +3,7 @@
 
 #include "api/launch.h"
 #include "output/json.h"
+#include "state/facts.h"
 
 /* The fields that every record has. `phase` may be empty. */
 void fields_begin_at(struct text *json, const char *type, int64_t time, const char *phase);
@@ -23,3 +24,6 @@ void fields_identify(void);
 const char *fields_identity(void);
 void fields_identify_as(const char *fields);
 void fields_after_fork(void);
+
+/* `message` may be NULL. */
+void fields_of_fault(struct text *json, const struct fault_context *fault, const char *message);

@@ -7,6 +7,7 @@
 #include "state/phase.h"
 #include "util/lock.h"
 #include "util/log_path.h"
+#include "util/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,6 +37,7 @@ static struct {
     struct stat identity;
     flight_line *header;
     bool failed;
+    char fault[LINE]; /* the header's field, or empty */
 } file;
 
 void flight_set_file(const char *given)
@@ -113,6 +115,8 @@ static void write_header(bool ended, bool aborted, int exit_status)
     json_string(&json, "program", phrase("%.64s", program_invocation_short_name).text);
     if (ended)
         fields_of_ending(&json, aborted, exit_status);
+    if (json.length + strlen(file.fault) + 2 < LINE)
+        text_add(&json, file.fault);
     publish(file.header, &json);
     text_free(&json);
 }
@@ -213,6 +217,24 @@ void flight_finish(bool aborted, int exit_status)
 }
 
 /* The child inherits mappings of the parent's file, and must not write to them. */
+void flight_note_fault(const struct fault_context *fault, const char *message)
+{
+    char shortened[LINE / 3];
+    copy_text(shortened, sizeof shortened, message);
+    TEXT(json, (size_t)2 * LINE);
+    /* After another field, so that it starts with its comma. */
+    fields_begin(&json, "flight");
+    size_t start = json.length;
+    fields_of_fault(&json, fault, shortened);
+    lock_take(&lock);
+    if (file.header && !*file.fault && json.length - start < sizeof file.fault) {
+        copy_text(file.fault, sizeof file.fault, json.data + start);
+        write_header(false, false, 0);
+    }
+    lock_release(&lock);
+    text_free(&json);
+}
+
 void flight_after_fork(void)
 {
     if (!pattern)

@@ -5,6 +5,7 @@
 
 #include "api/launch.h"
 #include "output/kernel_fields.h"
+#include "state/facts.h"
 
 /* Does not copy `pattern`. */
 void flight_set_file(const char *pattern);
@@ -18,6 +19,9 @@ void flight_begin_call(struct thread *thread, const struct call *call, int64_t t
                        const struct kernel_fields *kernel);
 void flight_end_call(struct thread *thread, const struct call *call,
                      const struct kernel_fields *kernel, const struct launch *launch);
+
+/* Adds the first fault to the first line. */
+void flight_note_fault(const struct fault_context *fault, const char *message);
 
 void flight_finish(bool aborted, int exit_status);
 void flight_after_fork(void);

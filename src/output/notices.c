@@ -60,15 +60,16 @@ static struct notice *make_notice(const struct facts *facts, const struct findin
     console_advice(&lines, finding);
     struct notice *notice = pages_get(sizeof *notice + lines.length + 1);
     if (notice) {
-        *notice = (struct notice){.key = key_of(facts, finding),
-                                  .of_failed_call = facts->call->status,
-                                  .rule = finding->rule,
-                                  .at_exit = finding->at_exit,
-                                  .title = phrase("%s[%s] in %s", severity_name(finding->severity),
-                                                  finding->rule, facts_subject(facts)),
-                                  .kernel = phrase("%s", facts->kernel.name),
-                                  .backtrace = facts->backtrace,
-                                  .place_at = place_at};
+        *notice = (struct notice){
+            .key = key_of(facts, finding),
+            .of_failed_call = facts->call->status,
+            .rule = finding->rule,
+            .at_exit = finding->at_exit,
+            .title = phrase("%s[%s] in %s", severity_name(finding->severity), finding->rule,
+                            facts_subject(facts)),
+            .kernel = phrase("%s", facts->kernel.name),
+            .backtrace = *(finding->dead_context ? facts_place(facts) : &facts->backtrace),
+            .place_at = place_at};
         memcpy(notice->lines, lines.data, lines.length + 1);
     }
     text_free(&lines);

@@ -8,6 +8,7 @@
 #include "output/trace.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -185,7 +186,10 @@ void record_finding(const struct facts *facts, const struct finding *finding)
     json_close(&json, '}');
     add_problem(&json, &facts->problem);
     add_setting(&json, facts);
-    place_visit(&facts->backtrace, facts->kernel.name, 1, add_place, &json);
+    if (finding->dead_context && facts->fault_context.culprit)
+        fields_of_fault(&json, &facts->fault_context, NULL);
+    place_visit(finding->dead_context ? facts_place(facts) : &facts->backtrace, facts->kernel.name,
+                1, add_place, &json);
     /* A call that failed has it in its own record. */
     if (!facts->call->status)
         add_backtrace(&json, &facts->backtrace);

@@ -52,6 +52,8 @@ struct counted report_finding(const struct facts *facts, const struct finding *f
     bool traced = tracing && facts->call->status && !sink_has_log();
     if (traced)
         console_traced_call(facts);
+    if (finding->dead_context && facts->fault_context.culprit)
+        flight_note_fault(&facts->fault_context, finding->message);
     if (sink_has_log() && !counted.repeats)
         log_finding(facts, finding);
     leave_backlog_to_writer();

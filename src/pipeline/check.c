@@ -1,5 +1,6 @@
 #include "pipeline/check.h"
 
+#include "diagnose/attribution.h"
 #include "diagnose/fault_context.h"
 #include "loader/driver.h"
 #include "pipeline/failure.h"
@@ -7,6 +8,7 @@
 #include "pipeline/settings.h"
 #include "state/capture.h"
 #include "state/guard.h"
+#include "state/markers.h"
 #include "state/scalars.h"
 #include "state/stream.h"
 #include "util/names.h"
@@ -36,6 +38,9 @@ static void look_before(void *argument)
     check->can_sync =
         (check->has_stream ? !stream_is_off_limits(check->stream) : !capture_is_under_way()) &&
         synchronize(check) == CUDA_SUCCESS;
+    if (check->has_stream && capture_is_under_way() && role_uses_gpu(call->role) &&
+        stream_is_capturing(check->stream))
+        check->captured = marker_before_captured(check->stream);
     if (!check->can_sync || is_cuda_api(call->function))
         return;
     struct facts facts;
@@ -61,6 +66,8 @@ static void look_after(void *argument)
     bool faulted = error_is_sticky(result);
     if (!faulted && (result != CUDA_SUCCESS || !check->can_scan || not_finite_seen))
         return;
+    if (faulted)
+        attribute_checked_call(check->call, this_thread);
     struct facts facts;
     facts_gather(&facts, check->call, this_thread);
     fault_context_gather(faulted ? (int)result : 0, &facts.device, &facts.fault_context);
@@ -74,6 +81,13 @@ static void look_after(void *argument)
     if (faulted || (facts.bad_output.operand &&
                     !atomic_exchange(passed ? &passed_infinity_seen : &not_finite_seen, true)))
         diagnose_at(AFTER_CHECKED_CALL, &facts);
+}
+
+static void mark_captured(void *argument)
+{
+    const struct check *check = argument;
+    struct work work = work_of_call(check->call, this_thread);
+    marker_after_captured(check->captured, check->stream, &work);
 }
 
 static unsigned wants(const struct function *function)
@@ -90,6 +104,8 @@ static void before(struct interception *it)
 
 static void after(struct interception *it)
 {
+    if (it->check.captured)
+        run_with_driver(it->thread, mark_captured, &it->check);
     if (it->check.can_sync && !it->call.status)
         run_with_driver(it->thread, look_after, &it->check);
 }

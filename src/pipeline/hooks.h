@@ -40,8 +40,8 @@ struct hook {
 };
 
 extern const struct hook watcher_hook, check_hook, diagnose_hook, metrics_hook, flight_hook,
-    trace_hook, solver_info_hook, routine_hook, launch_hook, sync_hook, object_hook, setter_hook,
-    capture_hook, stored_status_hook, fix_hook, inject_hook;
+    trace_hook, solver_info_hook, marker_hook, routine_hook, launch_hook, sync_hook, object_hook,
+    setter_hook, capture_hook, stored_status_hook, fix_hook, inject_hook;
 
 void pipeline_choose_hooks(struct route *route);
 

@@ -1,6 +1,8 @@
 /* The one path of every wrapped call: before hooks, the real function, after hooks. */
 #include "pipeline/hooks.h"
 
+#include <string.h>
+
 /* Outermost first: the before hooks run in this order, and the after hooks in reverse. */
 static const struct hook *const hooks[] = {
     &watcher_hook,     /* keeps the summary of a Go program */
@@ -10,6 +12,7 @@ static const struct hook *const hooks[] = {
     &flight_hook,      /* --flight */
     &trace_hook,       /* --trace */
     &solver_info_hook, /* fetches a solver's `info` */
+    &marker_hook,      /* --fault-evidence=markers */
     &routine_hook,     /* these six track state */
     &launch_hook,      &sync_hook,    &object_hook,
     &setter_hook,      &capture_hook, &stored_status_hook, /* for functions that return no status */
@@ -19,7 +22,7 @@ static const struct hook *const hooks[] = {
 
 enum { LAST_HOOK = COUNT(hooks) - 1 };
 
-_Static_assert(COUNT(hooks) <= 16, "widen struct hook_sets");
+_Static_assert(COUNT(hooks) <= 32, "widen struct hook_sets");
 
 /* The after hooks in the order in which they run. It saves the hot path a few instructions. */
 static void (*_Atomic afters[COUNT(hooks)])(struct interception *);
@@ -41,6 +44,9 @@ void pipeline_choose_hooks(struct route *route)
             sets->any = sets->before || sets->after;
         }
     }
+    for (struct hook_sets *sets = route->hooks; sets < route->hooks + SCOPE_COUNT; sets++)
+        sets->only_after =
+            (int8_t)(__builtin_popcount(sets->after) == 1 ? __builtin_ctz(sets->after) : -1);
 }
 
 /* Returns whether one of them has answered the call. */
@@ -52,11 +58,19 @@ static __attribute__((noinline)) bool run_before_hooks(struct interception *it, 
     return it->answered;
 }
 
-static inline uint64_t run_after_hooks(struct interception *it, const struct hook_sets *sets)
+static __attribute__((noinline)) void run_hook_set(struct interception *it, unsigned set)
 {
-    unsigned set = UNLIKELY(it->call.status) ? sets->after_failure : sets->after;
     for (; set; set &= set - 1)
         afters[(unsigned)__builtin_ctz(set)](it);
+}
+
+/* By default a call has one hook, and calling that without a loop saves no registers. */
+static inline uint64_t run_after_hooks(struct interception *it, const struct hook_sets *sets)
+{
+    if (LIKELY(!it->call.status && sets->only_after >= 0))
+        afters[sets->only_after](it);
+    else
+        run_hook_set(it, it->call.status ? sets->after_failure : sets->after);
     return it->call.frame[FRAME_RESULT];
 }
 
@@ -94,8 +108,7 @@ static __attribute__((noinline)) uint64_t run_outermost(uint64_t *frame, const s
 {
     thread_count(&thread->calls, route->counted);
     thread->outer = route->callee.function;
-    thread->nested.failure_count = thread->nested.launches = 0;
-    thread->nested.kernel = NULL;
+    memset(&thread->nested, 0, offsetof(struct nested_calls, failures));
     return run_with_hooks(frame, route, thread, SCOPE_PROGRAM);
 }
 

@@ -54,6 +54,7 @@ struct route route_describe(const struct function *function)
         .kernel_word = word_of(function_parameter(function, "f")),
     };
     locate_stream(&route);
+    route.is_routine_on_stream = route.stream_source == STREAM_ARGUMENT && !is_cuda_api(function);
     pipeline_choose_hooks(&route);
     if (settings.trace || settings.metrics || settings.flight)
         route.form = form_of(function, function->role);

@@ -17,6 +17,7 @@
 #include "stack/private_stack.h"
 #include "state/modules.h"
 #include "state/pending.h"
+#include "state/progress.h"
 #include "util/lock.h"
 #include "util/log_path.h"
 #include "util/names.h"
@@ -110,6 +111,11 @@ static void apply(enum option_id id, const char *value, struct text *problem)
         break;
     case OPTION_CHECK:
         settings.check = switch_is_on(value);
+        break;
+    case OPTION_FAULT_EVIDENCE:
+        fault_evidence = equal(value, "markers") ? EVIDENCE_MARKERS
+                         : equal(value, "none")  ? EVIDENCE_NONE
+                                                 : EVIDENCE_COUNTER;
         break;
     case OPTION_FIX:
         rewrites_parse(value, &settings.rewrites, problem);

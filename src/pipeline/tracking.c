@@ -45,7 +45,7 @@ static inline bool gave_work(const struct interception *it)
 }
 
 /* A launch, or any other work that names its stream. */
-static void note_launch(struct interception *it)
+static __attribute__((noinline)) void note_any_launch(struct interception *it)
 {
     const struct route *route = it->route;
     if (!gave_work(it))
@@ -53,11 +53,24 @@ static void note_launch(struct interception *it)
     struct work_queue *queue =
         pending_queue(it->thread, route->stream_word ? named_stream(it) : UNKNOWN_STREAM);
     if (route->role != ROLE_LAUNCH)
-        pending_add_call(it->thread, queue, &it->call, false);
+        pending_add_call(it->thread, queue, &it->call, call_site_of(&it->call), false);
     else
-        pending_add_launch(it->thread, queue, route->callee.function,
+        pending_add_launch(it->thread, queue, &it->call,
                            route->kernel_word ? word_as_pointer(&it->call, route->kernel_word)
                                               : it->thread->nested.kernel);
+}
+
+/* Mostly a library call names the stream of the last one, and then needs no call but the copy. */
+static void note_launch(struct interception *it)
+{
+    const struct queue_cache *last = &it->thread->last_queue;
+    uintptr_t site;
+    if (it->route->is_routine_on_stream && (site = call_site_if_direct(&it->call)) &&
+        !it->call.status && last->stream == word_as_pointer(&it->call, it->route->stream_word) &&
+        last->drops == tracker_drops)
+        pending_add_call(it->thread, last->queue, &it->call, site, false);
+    else
+        note_any_launch(it);
 }
 
 const struct hook launch_hook = {.wants = wants_launches, .after = note_launch};
@@ -75,8 +88,10 @@ static __attribute__((noinline)) void note_routine_uncached(struct interception 
         return;
     struct work_queue *queue =
         pending_queue(it->thread, handle ? handle->library.stream : UNKNOWN_STREAM);
-    last->handle = handle;
-    pending_add_call(it->thread, queue, &it->call, handle && handle->library.device_mode);
+    if (handle)
+        last->handle = handle;
+    pending_add_call(it->thread, queue, &it->call, call_site_of(&it->call),
+                     handle && handle->library.device_mode);
 }
 
 /* Work that goes to its handle's stream. Mostly that is the handle and stream of the last call. */
@@ -84,10 +99,11 @@ static void note_routine(struct interception *it)
 {
     const struct queue_cache *last = &it->thread->last_queue;
     const struct tracked *handle = last->handle;
-    if (LIKELY(!it->call.status && last->drops == tracker_drops && handle &&
+    uintptr_t site = call_site_if_direct(&it->call);
+    if (LIKELY(site && !it->call.status && last->drops == tracker_drops &&
                handle->handle == word_as_pointer(&it->call, it->route->stream_word) &&
                handle->library.stream == last->stream))
-        pending_add_call(it->thread, last->queue, &it->call, handle->library.device_mode);
+        pending_add_call(it->thread, last->queue, &it->call, site, handle->library.device_mode);
     else
         note_routine_uncached(it);
 }

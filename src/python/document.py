@@ -73,6 +73,7 @@ def _process(key: ProcessKey, process: Process, unclear: bool) -> Document:
         program=process.program or None,
         **_ending(process.final_ending(), unclear),
         has_log=process.has_log,
+        fault=process.fault or None,
         first=process.first,
         last=process.last,
         first_error=_finite(process.first_error),

@@ -81,6 +81,7 @@ class Process:
         "first_out_of_memory",
         "last_out_of_memory",
         "has_log",
+        "fault",
         "ending",
         "bad_ending",
         "recorded",
@@ -96,6 +97,7 @@ class Process:
         self.first_out_of_memory: Failure | None = None
         self.last_out_of_memory: Failure | None = None
         self.has_log = False  # and not just a flight record
+        self.fault = ""  # from its flight record
         self.ending: Ending | None = None
         self.bad_ending: Ending | None = None
         self.recorded = self.summarised = Counts()
@@ -126,6 +128,7 @@ class Process:
         self.first_error_is_kept |= other.first_error_is_kept
         self.ran_out_of_memory(other.first_out_of_memory, other.last_out_of_memory)
         self.has_log |= other.has_log
+        self.fault = self.fault or other.fault
         self.end(other.ending)
         self.end(other.bad_ending)
         self.recorded = self.recorded.plus(other.recorded)

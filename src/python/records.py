@@ -206,6 +206,8 @@ class Parser:
         # Its time may be that of the start, and does not say when the process ended.
         ended = "aborted" in record or "exit_status" in record
         self.add_process(record, origin, time, fields.LATEST_TIME if ended else None, Counts())
+        if isinstance(fault := record.get("fault"), dict):
+            self.tally.process(origin.key).fault = fields.text(fault, "message", 400)
 
     def add_process(
         self, record: Record, origin: Origin, time: float, ended_at: float | None, counts: Counts

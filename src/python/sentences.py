@@ -278,4 +278,9 @@ def caveats(document: Document) -> list[str]:
             f"{counted(count, 'process has', 'processes have')} only a flight record, "
             "which holds no findings; those need --log"
         )
+    found += [
+        f"the flight record of pid {it['pid']} has a fault: {it['fault']}"
+        for it in document["processes"]
+        if it["fault"] and not it["has_log"]
+    ]
     return [*found, *document["approximations"]]

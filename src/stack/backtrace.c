@@ -12,7 +12,7 @@ static const char python_module[] = "python";
 
 void backtrace_take(struct backtrace *trace, void *return_address)
 {
-    unsigned count = unwind(trace->addresses, BACKTRACE_LIMIT), ours = 0;
+    unsigned count = unwind(trace->addresses, NULL, BACKTRACE_LIMIT), ours = 0;
     while (ours < count && trace->addresses[ours] != return_address)
         ours++;
     trace->count = ours < count ? count - ours : 1;

@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-enum { LONGEST_NAME = 1024, FIRST_INTERNAL_OWNER = 3, STACK_REFERENCE_TAGS = 3 };
+enum { LONGEST_NAME = 1024 };
 
 struct walk {
     struct python_stack *stack;
@@ -125,21 +125,22 @@ static const char *innermost_frame(struct python_memory *memory, const struct py
     const struct python_layout *layout = thread->layout;
     python_memory_open(memory, thread->may_be_freed);
     const char *frame = python_pointer(memory, thread->state + layout->thread_frame);
-    if (frame && (layout->minor == 11 || layout->minor == 12))
+    if (frame && python_has_cframe(layout))
         frame = python_pointer(memory, frame + layout->cframe_frame);
     return frame;
 }
 
-static void walk_frames(struct python_stack *stack, const struct python_thread *thread)
+/* Starts at `frame`, or at the innermost if that is NULL. */
+static void walk_frames(struct python_stack *stack, const struct python_thread *thread,
+                        const char *frame, unsigned steps)
 {
     const struct python_layout *layout = thread->layout;
     struct walk walk; /* too large to clear each time */
     walk.stack = stack;
     walk.layout = layout;
     walk.known_count = 0;
-    const char *frame = innermost_frame(&walk.memory, thread);
-    /* Bounded, since freed frames could form a loop. */
-    for (unsigned steps = 4 * PYTHON_FRAME_LIMIT;
+    const char *innermost = innermost_frame(&walk.memory, thread);
+    for (frame = frame ? frame : innermost;
          frame && steps && add_frame(&walk, frame, thread->code_type); steps--)
         frame = python_pointer(&walk.memory, frame + layout->frame_previous);
 }
@@ -152,9 +153,17 @@ void python_stack_take(void *const *callers, unsigned count, struct python_stack
     stack->interpreter = NULL;
     if (python_this_thread(callers, count, &thread)) {
         stack->interpreter = thread.interpreter;
-        walk_frames(stack, &thread);
+        walk_frames(stack, &thread, NULL, PYTHON_STEP_LIMIT);
     }
     errno = saved_errno;
+}
+
+void python_frames_take(const struct python_thread *thread, const char *frame, unsigned steps,
+                        struct python_stack *stack)
+{
+    stack->count = stack->names_length = 0;
+    stack->interpreter = thread->interpreter;
+    walk_frames(stack, thread, frame, steps);
 }
 
 uint64_t python_position(void *const *callers, unsigned count)

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { FIRST_INTERNAL_OWNER = 3, STACK_REFERENCE_TAGS = 3 };
+
 struct python_layout {
     uint8_t minor;
     uint8_t string_kind_bit;
@@ -18,3 +20,8 @@ struct python_layout {
 
 /* From Py_GetVersion() and &_PyRuntime. False for any other release. */
 bool python_layout_find(const char *version, const void *runtime, struct python_layout *layout);
+
+static inline bool python_has_cframe(const struct python_layout *layout)
+{
+    return layout->minor == 11 || layout->minor == 12;
+}

@@ -4,6 +4,7 @@
 #include "loader/relocated.h"
 #include "util/macros.h"
 
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -94,4 +95,24 @@ bool python_this_thread(void *const *callers, unsigned count, struct python_thre
         objects_search(refresh_and_get_thread_state, thread);
     runtime.epoch = epoch;
     return thread->state;
+}
+
+static bool copy_if_running(const struct object *first_object, void *copy)
+{
+    struct python_runtime *running = copy;
+    refresh_and_get_thread_state(first_object, &(struct python_thread){0});
+    if (runtime.thread_state && runtime.is_initialized()) {
+        running->thread_state = runtime.thread_state;
+        running->is_initialized = runtime.is_initialized;
+        running->code_type = runtime.code_type;
+        running->layout = runtime.layout;
+    }
+    return true;
+}
+
+bool python_is_running(struct python_runtime *running)
+{
+    memset(running, 0, sizeof *running);
+    objects_search(copy_if_running, running);
+    return running->thread_state;
 }

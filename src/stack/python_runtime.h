@@ -11,3 +11,20 @@ struct python_thread {
 };
 
 bool python_this_thread(void *const *callers, unsigned count, struct python_thread *thread);
+
+struct python_runtime {
+    void *(*thread_state)(void);
+    int (*is_initialized)(void);
+    const void *code_type;
+    struct python_layout layout;
+};
+
+/* False unless an interpreter that cuwhy can read has started, and has not begun to finalize. */
+bool python_is_running(struct python_runtime *running);
+
+static inline struct python_thread python_thread_at(const struct python_runtime *python,
+                                                    const char *state)
+{
+    return (struct python_thread){&python->layout, state, python->code_type, python->thread_state,
+                                  .may_be_freed = true};
+}

@@ -78,7 +78,7 @@ int unwinder_iterate_phdr(void *visit, void *context)
 }
 
 struct walk {
-    void **addresses;
+    void **addresses, **stack_pointers;
     unsigned count, limit;
 };
 
@@ -86,6 +86,8 @@ static _Unwind_Reason_Code add_address(struct _Unwind_Context *frame, void *cont
 {
     struct walk *walk = context;
     void *address = (void *)_Unwind_GetIP(frame);
+    if (walk->stack_pointers)
+        walk->stack_pointers[walk->count] = (void *)_Unwind_GetCFA(frame);
     if (address)
         walk->addresses[walk->count++] = address;
     return address && walk->count < walk->limit ? _URC_NO_REASON : _URC_END_OF_STACK;
@@ -96,9 +98,9 @@ static void walk_stack(void *walk)
     _Unwind_Backtrace(add_address, walk);
 }
 
-unsigned unwind(void **addresses, unsigned limit)
+unsigned unwind(void **addresses, void **stack_pointers, unsigned limit)
 {
-    struct walk walk = {.addresses = addresses, .limit = limit};
+    struct walk walk = {.addresses = addresses, .stack_pointers = stack_pointers, .limit = limit};
 #ifdef WITH_LIBUNWIND
     walk_stack(&walk);
 #else

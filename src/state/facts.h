@@ -6,6 +6,7 @@
 #include "devcode/jit_work.h"
 #include "devcode/loaded_code.h"
 #include "loader/release.h"
+#include "state/culprit.h"
 #include "state/device.h"
 #include "state/handles.h"
 #include "state/kernel.h"
@@ -42,15 +43,13 @@ struct bad_value {
     int64_t member, row, column;
 };
 
-enum { RECENT_SHOWN = 6 };
-
 struct fault_context {
     int error;             /* the sticky CUresult, or 0 where the context lives */
     const char *assertion; /* as the driver printed it, or empty */
-    unsigned recent_count;
-    struct phrase recent[RECENT_SHOWN]; /* kernels and calls, latest first, each once */
-    struct bad_pointer suspect;         /* a recent call that was given a wrong pointer */
-    struct phrase suspect_place;        /* its file and line, or empty */
+    struct fault_kind kind;
+    const struct culprit *culprit; /* NULL where the context lives */
+    struct bad_pointer suspect;    /* a recent call that was given a wrong pointer */
+    struct phrase suspect_place;   /* its file and line, or empty */
 };
 
 struct workspace {
@@ -116,4 +115,11 @@ struct facts {
 static inline const char *facts_subject(const struct facts *facts)
 {
     return facts->call->role == ROLE_LAUNCH ? facts->kernel.name : call_name(facts->call);
+}
+
+/* The place to show: that of the launch which faulted, or else the call's own. */
+static inline const struct backtrace *facts_place(const struct facts *facts)
+{
+    const struct culprit *culprit = facts->fault_context.culprit;
+    return culprit && culprit->is_named ? &culprit->backtrace : &facts->backtrace;
 }

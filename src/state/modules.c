@@ -154,20 +154,32 @@ static bool ask(action *copy, const void *handle, void *answer)
     return question.answered;
 }
 
-bool module_of(const struct call *call, struct module *module)
+static void describe_module(const struct load *load, struct module *module)
+{
+    struct object object;
+    bool in_object = load->image && object_at(load->image, &object);
+    module->targets = load->targets;
+    if (in_object)
+        device_code_targets(load->image, &module->targets);
+    copy_text(module->path, sizeof module->path, in_object ? object_path(&object) : load->file);
+    module->image = in_object ? load->image : NULL;
+}
+
+bool module_of_handle(const void *handle, struct module *module)
 {
     struct load load;
-    if (call->role == ROLE_MODULE_LOAD)
-        load = describe_load(call);
-    else if (!ask(copy_load, call_pointer(call, "hmod library kernel function hfunc f"), &load))
+    if (!ask(copy_load, handle, &load))
         return false;
-    struct object object;
-    bool in_object = load.image && object_at(load.image, &object);
-    if (in_object)
-        device_code_targets(load.image, &load.targets);
-    copy_text(module->path, sizeof module->path, in_object ? object_path(&object) : load.file);
-    module->image = in_object ? load.image : NULL;
-    module->targets = load.targets;
+    describe_module(&load, module);
+    return true;
+}
+
+bool module_of(const struct call *call, struct module *module)
+{
+    if (call->role != ROLE_MODULE_LOAD)
+        return module_of_handle(call_pointer(call, "hmod library kernel function hfunc f"), module);
+    struct load load = describe_load(call);
+    describe_module(&load, module);
     return true;
 }
 

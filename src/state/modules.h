@@ -26,6 +26,8 @@ bool modules_lookup_is_repeat(const struct call *call);
 
 /* The code that a load, lookup or launch of the driver's concerns. */
 bool module_of(const struct call *call, struct module *module);
+/* The same for a module, a library or a kernel. */
+bool module_of_handle(const void *handle, struct module *module);
 
 /* Whether to copy the PTX of an image that the program may free once it is loaded. */
 extern bool modules_keep_ptx;

@@ -6,6 +6,8 @@
 #include "util/pages.h"
 
 #include <cuda.h>
+#include <errno.h>
+#include <stdlib.h>
 
 /* The queues of destroyed streams that a context keeps, while their work may still be running. */
 enum { KEPT_QUEUE_LIMIT = 8 };
@@ -62,26 +64,50 @@ static void add_queue(void *argument)
         unused_queues = queue->next;
     else if (!(queue = pages_get(sizeof *queue)))
         return;
-    queue->count = queue->finished = 0;
+    queue->count = queue->finished = queue->first_unmarked = 0;
     queue->thread = this_thread;
+    queue->source = no_progress_source;
+    queue->counter = (struct known_counter){0};
+    queue->stream = UNKNOWN_STREAM;
+    queue->owner = NULL; /* The last stream's work may still write the old one. */
+    queue->marker = NULL;
     queue->next = stream->work.queues;
     stream->work.queues = queue;
+}
+
+static struct progress_source source_of(const struct work_queue *queue, const struct tracked *owner)
+{
+    int saved_errno = errno;
+    struct progress_source source = owner->kind == OBJECT_STREAM && owner->context
+                                        ? progress_source_of(queue->stream, owner->context->handle)
+                                        : no_progress_source;
+    errno = saved_errno;
+    return source;
 }
 
 struct work_queue *pending_find_queue(struct thread *thread, const void *stream)
 {
     uint64_t drops = tracker_drops;
     struct tracked *record = stream_record(thread, stream);
-    if (record && !own_queue(record))
+    bool is_new = record && !own_queue(record);
+    if (is_new)
         with_tracker(add_queue, record);
     struct work_queue *queue = record ? own_queue(record) : NULL;
+    if (queue && is_new) {
+        queue->stream = stream;
+        queue->owner = record;
+        queue->source = source_of(queue, record);
+    }
     /* Without a context or without memory, work goes to a queue that nobody reads. */
     static struct work_queue last_resort;
     if (!queue && !thread->unread_queue)
         thread->unread_queue = pages_get(sizeof *queue);
-    if (!queue)
+    if (!queue) {
         queue = thread->unread_queue ? thread->unread_queue : &last_resort;
-    thread->last_queue = (struct queue_cache){stream, drops, queue, NULL};
+        queue->source = no_progress_source;
+    }
+    static const struct tracked no_handle = {.handle = &no_handle};
+    thread->last_queue = (struct queue_cache){stream, drops, queue, &no_handle};
     return queue;
 }
 
@@ -104,6 +130,21 @@ static void finish_event(const void *handle, uint64_t epoch_of_wait)
         advance(&stream->work.finished, recorded);
 }
 
+/* The thread's latest launch has finished, and the driver's counter must agree. */
+static void check_counter(const struct thread *thread, const struct tracked *finished)
+{
+    struct work_queue *queue =
+        thread->last_queue.drops == tracker_drops ? thread->last_queue.queue : NULL;
+    const struct tracked *stream = queue ? queue->owner : NULL;
+    if (!stream || !queue->count || (stream != finished && stream->context != finished))
+        return;
+    const struct work *last = &queue->slots[(queue->count - 1) % QUEUE_SLOTS];
+    int saved_errno = errno;
+    if (last->function->role != ROLE_GRAPH_LAUNCH)
+        progress_check_finished(last->ticket, &queue->counter);
+    errno = saved_errno;
+}
+
 void pending_note_sync(struct thread *thread, const struct call *call, const void *stream,
                        uint64_t epoch)
 {
@@ -116,8 +157,10 @@ void pending_note_sync(struct thread *thread, const struct call *call, const voi
         finish_event(named, epoch);
     else if (call->role == ROLE_STREAM_SYNC && call_integer(call, "ByteCount", 1))
         finished = stream_record(thread, stream);
-    if (finished)
+    if (finished) {
         advance(&finished->work.finished, epoch);
+        check_counter(thread, finished);
+    }
     if (context)
         advance(&context->work.synchronized, epoch);
 }
@@ -203,7 +246,8 @@ static void gather_queue(struct gathering *all, const struct work_queue *queue,
     for (int64_t number = most(end - QUEUE_LIMIT, 0); number < end; number++) {
         struct pending_call call = {.work = queue->slots[number % QUEUE_SLOTS],
                                     .context = context->handle};
-        memcpy(call.saved.frame + FRAME_INTEGERS, call.work.arguments, sizeof call.work.arguments);
+        memcpy(call.saved.frame + FRAME_INTEGERS, queue->arguments[number % ARGUMENT_SLOTS],
+               sizeof *queue->arguments);
         atomic_thread_fence(memory_order_acquire);
         /* Its thread may have moved on meanwhile, and written over it. */
         if ((int64_t)queue->count - number > QUEUE_LIMIT ||
@@ -242,6 +286,66 @@ unsigned pending_gather(struct pending_call *calls, unsigned limit, const void *
         call->saved.call = (struct call){call->work.function,       NULL, call->saved.frame,
                                          call->work.function->role, 0,    NULL};
     return all.count;
+}
+
+struct listing {
+    struct unfinished *all;
+    size_t count, room;
+};
+
+static void list_queue(struct listing *listing, const struct work_queue *queue,
+                       const struct tracked *owner, const struct tracked *context)
+{
+    struct progress_source source = source_of(queue, owner);
+    int64_t end = (int64_t)queue->count, first = most(end - QUEUE_SLOTS + 1, 0);
+    bool has_marker = queue->marker && fault_evidence == EVIDENCE_MARKERS;
+    for (int64_t number = first; number < end && listing->count < listing->room; number++) {
+        struct unfinished item = {
+            .work = queue->slots[number % QUEUE_SLOTS],
+            .context = context->handle,
+            .stream = owner == context ? (uintptr_t)queue : owner->serial,
+            .thread = queue->thread,
+            .follows_lost_work = number && number == first,
+            .has_marker = has_marker &&
+                          (!queue->first_unmarked || *queue->marker + 1 < queue->first_unmarked)};
+        atomic_thread_fence(memory_order_acquire);
+        if ((int64_t)queue->count - number >= QUEUE_SLOTS ||
+            item.work.epoch < first_pending_epoch(queue, owner) ||
+            (has_marker && (int32_t)(*queue->marker - (uint32_t)number) > 0))
+            continue;
+        if (source.ticket != queue->source.ticket)
+            item.work.ticket = (struct ticket){0};
+        if (source.semaphore != queue->source.semaphore)
+            item.work.semaphore = 0;
+        listing->all[listing->count++] = item;
+    }
+}
+
+/* Without a list, it only counts. */
+static void list(void *argument)
+{
+    struct listing *listing = argument;
+    for (struct tracked *record = NULL; (record = tracker_next(record));) {
+        const struct tracked *context = record->kind == OBJECT_STREAM ? record->context : record;
+        for (const struct work_queue *queue =
+                 context && context->kind == OBJECT_CONTEXT ? record->work.queues : NULL;
+             queue; queue = queue->next) {
+            if (listing->all)
+                list_queue(listing, queue, record, context);
+            else
+                listing->room += (size_t)least((int64_t)queue->count + ARGUMENT_SLOTS, QUEUE_SLOTS);
+        }
+    }
+}
+
+struct unfinished *pending_list(size_t *count)
+{
+    struct listing listing = {0};
+    with_tracker(list, &listing);
+    if ((listing.all = calloc(listing.room + 1, sizeof *listing.all)))
+        with_tracker(list, &listing);
+    *count = listing.count;
+    return listing.all;
 }
 
 void pending_after_fork(void)

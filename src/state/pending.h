@@ -6,29 +6,46 @@
  * success proves that the work of all earlier epochs has finished, whichever thread added it. */
 #pragma once
 
+#include "stack/call_site.h"
+#include "state/progress.h"
 #include "state/thread.h"
 #include "state/tracker.h"
 #include "util/ticks.h"
 
-/* A ring, whose next slot may be half written. */
-enum { QUEUE_SLOTS = 32, QUEUE_LIMIT = QUEUE_SLOTS - 1 };
+/* Two rings, whose next slots may be half written. The first holds more than the driver can have
+ * queued, and the second the arguments of the latest calls. */
+enum { QUEUE_SLOTS = 2048, ARGUMENT_SLOTS = 32, QUEUE_LIMIT = ARGUMENT_SLOTS - 1 };
 
 struct work {
     const struct function *function;
     uint64_t epoch, time; /* the time only orders the work of different queues */
     union {
         const void *kernel; /* of a launch */
-        bool device_mode;   /* of another call's handle */
+        struct {
+            unsigned launches; /* that another call was seen to make */
+            bool device_mode;  /* of its handle */
+        };
     };
-    uint64_t arguments[FRAME_LIMIT - FRAME_INTEGERS]; /* that call's frame, from its registers on */
+    uintptr_t site; /* see stack/call_site.h */
+    uintptr_t semaphore;
+    struct ticket ticket;
 };
 
 struct work_queue {
+    struct work slots[QUEUE_SLOTS]; /* first, which saves the hot path an addition */
     _Atomic uint64_t count;
     _Atomic(struct work_queue *) next;
     const struct thread *thread;
     uint64_t finished; /* the epoch of its stream's last synchronization, once that is destroyed */
-    struct work slots[QUEUE_SLOTS];
+    struct progress_source source;
+    struct known_counter counter;
+    const struct tracked *owner; /* its stream */
+    const void *stream;          /* as the program names it */
+    volatile uint32_t *marker; /* with EVIDENCE_MARKERS: the count of its work that has finished */
+    uint64_t first_unmarked;   /* `count` when a marker first could not be written, or 0 */
+
+    uint64_t arguments[ARGUMENT_SLOTS]
+                      [FRAME_LIMIT - FRAME_INTEGERS]; /* frames, from their registers on */
 };
 
 /* In place of a CUstream, where it is not known. Only the context's synchronization covers it. */
@@ -47,10 +64,16 @@ static inline struct work_queue *pending_queue(struct thread *thread, const void
 }
 
 static inline struct work *pending_next_slot(struct thread *thread, struct work_queue *queue,
-                                             uint64_t count, const struct function *function)
+                                             uint64_t count, const struct call *call,
+                                             uintptr_t site)
 {
     struct work *slot = &queue->slots[count % QUEUE_SLOTS];
-    slot->function = function;
+    /* Or else the compiler works the address out again for each store. */
+    __asm__("" : "+r"(slot));
+    slot->site = site;
+    slot->ticket = *queue->source.ticket;
+    slot->semaphore = *queue->source.semaphore;
+    slot->function = call->function;
     slot->epoch = pending_epoch;
     slot->time = processor_time();
     atomic_store_explicit(&thread->last_work, slot->time, memory_order_relaxed);
@@ -58,24 +81,32 @@ static inline struct work *pending_next_slot(struct thread *thread, struct work_
 }
 
 static inline void pending_add_launch(struct thread *thread, struct work_queue *queue,
-                                      const struct function *function, const void *kernel)
+                                      const struct call *call, const void *kernel)
 {
     uint64_t count = queue->count;
-    pending_next_slot(thread, queue, count, function)->kernel = kernel;
+    struct work *slot = pending_next_slot(thread, queue, count, call, 0);
+    slot->kernel = kernel;
+    /* After the ticket, which another thread's launch may overwrite meanwhile. */
+    slot->site = call_site_of(call);
     atomic_store_explicit(&queue->count, count + 1, memory_order_release);
 }
 
+/* The copy comes last, so that it is a tail call and no register is saved. Another thread may thus
+ * see the newest call's arguments half written; it only classifies them, and follows none. */
 static inline void pending_add_call(struct thread *thread, struct work_queue *queue,
-                                    const struct call *call, bool device_mode)
+                                    const struct call *call, uintptr_t site, bool device_mode)
 {
     uint64_t count = queue->count;
+    void *to = queue->arguments[count % ARGUMENT_SLOTS];
+    struct work *slot = pending_next_slot(thread, queue, count, call, site);
+    slot->launches = thread->nested.launches;
+    slot->device_mode = device_mode;
     size_t bytes = frame_bytes(call->function) - FRAME_INTEGERS * sizeof *call->frame;
+    const uint64_t *from = call->frame + FRAME_INTEGERS;
     /* Hides the size's bound, for which the compiler would use a slow string instruction. */
     __asm__("" : "+r"(bytes));
-    struct work *slot = pending_next_slot(thread, queue, count, call->function);
-    slot->device_mode = device_mode;
-    memcpy(slot->arguments, call->frame + FRAME_INTEGERS, bytes);
     atomic_store_explicit(&queue->count, count + 1, memory_order_release);
+    memcpy(to, from, bytes);
 }
 
 /* Call it before a synchronization or an event's recording, and pass the result to those below. */
@@ -100,6 +131,19 @@ struct pending_call {
 /* The latest, latest first, but for those of the `ignored` contexts. Returns how many. */
 unsigned pending_gather(struct pending_call *calls, unsigned limit, const void *const *ignored,
                         unsigned ignored_count);
+
+struct unfinished {
+    struct work work;
+    const void *context;
+    uint64_t stream; /* its serial number, or for a destroyed one its queue's address */
+    const struct thread *thread;
+    bool follows_lost_work; /* the ring has wrapped since that began */
+    bool has_marker;
+};
+
+/* All the work that is not known to have finished, from malloc, and in no order. The tickets of a
+ * stream that no longer passes its checks are cleared. */
+struct unfinished *pending_list(size_t *count);
 
 /* Inside with_tracker, when a stream or a context is dropped. */
 void pending_release(struct tracked *record);

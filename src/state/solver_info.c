@@ -1,6 +1,7 @@
 #include "state/solver_info.h"
 
 #include "loader/driver.h"
+#include "stack/call_site.h"
 #include "state/capture.h"
 #include "state/memory.h"
 #include "util/clock.h"
@@ -15,7 +16,10 @@ enum { NOT_COPIED = INT32_MIN + 0x5a5a };
 
 struct request {
     int64_t start, count; /* in the pool; a count of 0 where the request is free */
-    struct solver_call call;
+    struct saved_call saved;
+    uintptr_t site;
+    int64_t time;
+    int ordinal;
 };
 
 static struct lock lock;
@@ -74,10 +78,10 @@ static void start_copy(const struct call *call, const void *on_device, int64_t c
     if (DRIVER(cuMemcpyDtoHAsync, (void *)(pool + request->start), (CUdeviceptr)on_device,
                (size_t)count * sizeof *pool, stream) != CUDA_SUCCESS)
         return;
-    request->call.time = time_of_day();
-    call_save(&request->call.saved, call);
-    backtrace_take(&request->call.backtrace, call_return_address(call));
-    DRIVER(cuCtxGetDevice, &request->call.ordinal);
+    request->time = time_of_day();
+    call_save(&request->saved, call);
+    request->site = call_site_with_callers(call);
+    DRIVER(cuCtxGetDevice, &request->ordinal);
     /* Last, in case a signal handler jumps out of the above. */
     pending++;
     request->count = count;
@@ -112,22 +116,30 @@ static bool read_landed(const struct request *request, struct info *info)
     return true;
 }
 
+static void describe(const struct request *request, struct info info, struct solver_call *call)
+{
+    call_save(&call->saved, &request->saved.call);
+    call_site_backtrace(request->site, &call->backtrace);
+    call->time = request->time;
+    call->ordinal = request->ordinal;
+    call->info = info;
+}
+
 bool infos_next_bad(struct solver_call *bad)
 {
     bool found = false;
     lock_take(&lock);
     for (struct request *request = requests; request < requests + high_water && !found; request++) {
-        if (!request->count || !read_landed(request, &request->call.info))
+        struct info info;
+        if (!request->count || !read_landed(request, &info))
             continue;
-        found = request->call.info.value;
+        found = info.value;
         if (found && !bad)
             break;
         request->count = 0;
         pending--;
-        if (found) {
-            *bad = request->call;
-            bad->saved.call.frame = bad->saved.frame;
-        }
+        if (found)
+            describe(request, info, bad);
     }
     lock_release(&lock);
     return found;

@@ -41,7 +41,7 @@ struct thread {
         const void *stream;
         uint64_t drops; /* tracker_drops when it was found, or 0 */
         struct work_queue *queue;
-        const struct tracked *handle; /* of the last routine, or NULL */
+        const struct tracked *handle; /* of the last routine, or one that matches none */
     } last_queue;
     struct nested_calls nested;
 

@@ -1,5 +1,6 @@
 #include "state/tracker.h"
 
+#include "state/allocations.h"
 #include "state/pending.h"
 #include "util/lock.h"
 #include "util/pages.h"
@@ -161,6 +162,8 @@ static void drop(struct tracked *record, enum lifetime lifetime)
         tracker_drops++;
     if (record->kind == OBJECT_STREAM || record->kind == OBJECT_CONTEXT)
         pending_release(record);
+    if (record->kind == OBJECT_ALLOCATION)
+        allocations_note_freed(record);
     leave(&record->context);
     leave(&record->parent);
     if (record->kind == OBJECT_HANDLE || record->kind == OBJECT_KERNEL)

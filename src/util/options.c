@@ -25,6 +25,8 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                        "keep each thread's last calls, even past a kill", 0, false},
     [OPTION_CHECK] = {"check", "CUWHY_CHECK", NULL,
                       "slow: check pointers and values, and synchronize", 0, false},
+    [OPTION_FAULT_EVIDENCE] = {"fault-evidence", "CUWHY_FAULT_EVIDENCE", "KIND",
+                               "find a faulting launch by: counter, markers, none", 0, false},
     [OPTION_FIX] = {"fix", "CUWHY_FIX", "LIST", "repair: ", 0, true},
     [OPTION_CUBLAS] = {"cublas", "CUWHY_CUBLAS", "FILE",
                        "the libcublas that --fix uses in place of one too old", 0, false},
@@ -93,6 +95,10 @@ bool option_check(enum option_id id, const char *value, struct text *problem)
     }
     if (ranges[id].expected && option_number(id, value) < 0) {
         text_format(problem, "expected %s", ranges[id].expected);
+        return false;
+    }
+    if (id == OPTION_FAULT_EVIDENCE && !listed("counter,markers,none", value)) {
+        text_add(problem, "expected counter, markers or none");
         return false;
     }
     if (option_specs[id].joiner == ',' && !globs_fit(value)) {

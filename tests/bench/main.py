@@ -16,7 +16,18 @@ import sys
 import time
 
 from modes import empty_scratch
-from parts import command, gemm, instructions, memory, others, startup, storm, threads, training
+from parts import (
+    cholesky,
+    command,
+    gemm,
+    instructions,
+    memory,
+    others,
+    startup,
+    storm,
+    threads,
+    training,
+)
 from results import Skip, fall_short, paragraph, shortfalls
 
 PARTS = {
@@ -28,6 +39,7 @@ PARTS = {
     "gpu-gemm": gemm,
     "gpu-others": others,
     "gpu-training": training,
+    "gpu-cholesky": cholesky,
     "gpu-command": command,
 }
 

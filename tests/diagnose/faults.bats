@@ -7,7 +7,7 @@ ON_HOST='a = host([1] * 256)'
 
 @test "a call that only reports an earlier kernel's fault is not blamed" {
     local before='handle("cublas"); x = device(); call("cublasSgemm_v2"); good, bad = kernel(name="fine"), kernel("trap;", name="breaks"); wait()'
-    fires fault.earlier "this call only reports it, and is not to blame; the work before it, latest first: breaks, fine" \
+    fires fault.earlier "this call only reports it, and is not to blame. It was one of these, latest first: breaks, fine" \
         "$before; launch(f=good); launch(f=bad)
 while not raw('cuMemGetInfo_v2', host([0]), host([0])): pass
 for _ in range(3): call('cublasSgemm_v2', A=x, B=x, C=x)"
@@ -126,7 +126,7 @@ launch(f=kernel('trap;', name='breaks')); wait()"
 
 @test "a device-side assert's text is in the finding, and the driver still prints it" {
     fires fault.earlier "Assertion \`false\` failed." 'launch(f=asserting_kernel()); wait()'
-    has "$said" "a device-side assert failed"
+    has "$said" "failed an assert"
     has "$(grep -v '^cuwhy:' <<<"$err")" "Assertion \`false\` failed."
     fires fault.in-call "Assertion \`false\` failed." --check 'launch(f=asserting_kernel())'
 }

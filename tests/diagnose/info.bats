@@ -72,3 +72,17 @@ must("cuGraphLaunch", made("cuGraphInstantiateWithFlags", graph, 0), s); wait()'
     same "$status" 0
     has "$said" info.not-positive-definite
 }
+
+@test "solves that share a helper keep their own callers" {
+    cat >solve.py <<'END'
+from gpu import *
+def solve(sign): call("cusolverDnSpotrf", A=device(diagonal(sign))); wait()
+for sign in 1, 1, -1:
+    solve(1)
+    solve(sign)
+END
+    cuwhy "$PYTHON" solve.py
+    has "$said" "solve.py:2"
+    has "$said" "solve.py:5"
+    lacks "$said" "solve.py:4"
+}

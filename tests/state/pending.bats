@@ -38,7 +38,7 @@ def on_another_thread(work):
 suspects() {
     fires fault.earlier "latest first" "$KERNELS$2
 launch(f=bad); wait()"
-    same "$(log 'all_of("finding") | last | .message | sub(".*latest first: "; "")')" "$1"
+    same "$(log 'all_of("finding") | last | .message | sub(".*latest first: "; "") | gsub(" \\([^)]*\\)"; "") | gsub(";"; ",")')" "$1"
 }
 
 @test "a synchronization clears the launches of every thread" {

@@ -184,6 +184,7 @@ CUresult cuCtxSynchronize_v2(CUcontext context)
     TRY(check_no_capture_in(context));
     TRY(check_unsafe_call());
     waits++;
+    surface_fault(context);
     return context->fault;
 }
 

@@ -157,3 +157,10 @@ CUresult cuMemsetD32(CUdeviceptr to, unsigned value, size_t count)
 {
     return cuMemsetD32Async(to, value, count, NULL);
 }
+
+CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr to, cuuint32_t value, unsigned flags)
+{
+    ENTER_CONTEXT();
+    REQUIRE_VALUE(!flags);
+    return current_context()->unseen_fault ? CUDA_SUCCESS : cuMemsetD32Async(to, value, 1, stream);
+}

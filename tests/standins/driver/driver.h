@@ -45,6 +45,7 @@ enum kind {
 
 // The first member of every object that a caller holds, so that stale handles can be refused.
 struct handle {
+    struct progress *progress; // of a stream, and first as in the real driver
     struct handle *next;
     enum kind kind;
     CUcontext made_in;
@@ -94,6 +95,9 @@ struct CUctx_st {
     bool active;
     CUresult fault;
     size_t used_bytes;
+    CUresult unseen_fault; // see progress.c
+    char unused[0x68 - 44];
+    struct progress *legacy_progress;
 };
 
 CUcontext current_context(void);
@@ -153,6 +157,10 @@ struct CUstream_st {
 // Replaces the null, legacy and per-thread handles by the streams they stand for.
 CUresult resolve_stream(CUstream *stream);
 bool is_legacy_stream(CUstream resolved);
+
+// progress.c
+void count_launch(CUstream stream);
+void surface_fault(CUcontext context);
 
 // capture.c
 struct capture;

@@ -34,7 +34,7 @@ void *new_handle(enum kind kind, size_t size)
     struct handle *handle = calloc(1, size);
     if (!handle)
         return NULL;
-    *handle = (struct handle){live, kind, current_context()};
+    *handle = (struct handle){NULL, live, kind, current_context()};
     live = handle;
     return handle;
 }

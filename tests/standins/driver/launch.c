@@ -82,10 +82,10 @@ static CUresult start(const struct launch *launch, CUfunction function, CUstream
     // A library's kernels belong to no context.
     CUcontext owner = function->handle.made_in;
     REQUIRE(!owner || owner == resolved->context, CUDA_ERROR_INVALID_HANDLE);
-    if (function->ptx)
-        return interpret(launch, function, stream);
     struct work work = {.action = RUN_KERNEL, .fault = function->traits.fault};
-    return submit_work(&work, stream);
+    TRY(function->ptx ? interpret(launch, function, stream) : submit_work(&work, stream));
+    count_launch(resolved);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,

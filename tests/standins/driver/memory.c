@@ -149,12 +149,21 @@ CUresult cuMemHostRegister(void *pointer, size_t size, unsigned flags)
 {
     ENTER_CONTEXT();
     TRY(check_unsafe_call());
-    REQUIRE_VALUE(pointer && size > 0 && flags <= CU_MEMHOSTREGISTER_PORTABLE);
+    REQUIRE_VALUE(pointer && size > 0 &&
+                  flags <= (CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP));
     REQUIRE(!find_allocation((uintptr_t)pointer), CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
     REQUIRE(size <= gpu.memory - pinned_bytes, CUDA_ERROR_OUT_OF_MEMORY);
     TRY(make_room());
     insert(
         (struct allocation){(uintptr_t)pointer, size, current_context(), PINNED, .borrowed = true});
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *pointer, unsigned flags)
+{
+    ENTER_CONTEXT();
+    REQUIRE_VALUE(address && !flags && find_allocation((uintptr_t)pointer));
+    *address = (uintptr_t)pointer;
     return CUDA_SUCCESS;
 }
 

@@ -1,0 +1,5 @@
+test-programs: $(PROGRAMS)/fault_kind
+
+$(PROGRAMS)/fault_kind: tests/diagnose/fault_kind.c $(OBJ)/liblower.a $(OBJ)/libbacktrace.a
+	mkdir -p $(@D) && $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(SANITIZE) -g -o $@ $^ $(PRIVATE_LIBRARIES) \
+		-Wl,--wrap=ioctl,--wrap=memory_at,--wrap=module_of_handle $(SYSTEM_LIBRARIES)
