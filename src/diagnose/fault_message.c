@@ -97,9 +97,9 @@ bool explain_earlier_fault(const struct facts *facts, struct finding *finding)
     if (culprit->is_named) {
         say_origin(culprit, finding);
         if (culprit->launches_after)
-            say(finding, ", %" PRIu64 " launch%s before", culprit->launches_after,
+            say(finding, ", %" PRIu64 " launch%s", culprit->launches_after,
                 culprit->launches_after == 1 ? "" : "es");
-        say(finding, "%s the error surfaced %s", culprit->launches_after ? "" : ", and",
+        say(finding, "%s before the error surfaced %s", culprit->launches_after ? "" : ",",
             where_it_surfaced(facts).text);
     } else {
         say_candidates(facts, finding);

@@ -37,13 +37,16 @@ static bool ask_library(const struct call *call, const char *getter, void *answe
     return get && get(call_handle(call), answer) == 0;
 }
 
+/* The handle may be wild, and the getters read fields inside it before they can refuse it. */
 void handle_track_if_unseen(const struct call *call)
 {
+    enum { BYTES_THAT_GETTERS_READ = 1024 };
     const struct handle_type *type = handle_type_of(call->function);
     void *handle = call_handle(call), *stream;
     int mode = 0;
     if (!handle || tracker_find(OBJECT_HANDLE, handle) || !is_in_static_copy(call->real) ||
-        !is_readable(handle, sizeof handle) || !ask_library(call, type->get_stream, &stream) ||
+        !is_readable(handle, BYTES_THAT_GETTERS_READ) ||
+        !ask_library(call, type->get_stream, &stream) ||
         !ask_library(call, type->get_pointer_mode, &mode))
         return;
     tracker_add_if_missing(&(struct tracked){

@@ -23,7 +23,7 @@ blames() {
 @test "the guilty launch is named, and no other" {
     for stream in 0 one; do
         blames semaphores breaks sound "late($stream)"
-        has "$message" "breaks trapped (CUDA_ERROR_LAUNCH_FAILED). It was launched at gpu.py:"
+        has "$message" "breaks trapped or raised another exception (CUDA_ERROR_LAUNCH_FAILED). It was launched at gpu.py:"
         has "$message" "500 launches before the error surfaced in cuCtxSynchronize"
         lacks "$message" after
     done
@@ -32,6 +32,7 @@ blames() {
 
 @test "another stream's finished work is no candidate" {
     blames semaphores breaks sound "launch(f=before, stream=other); late(one, 0)"
+    has "$message" ", before the error surfaced in cuCtxSynchronize"
 }
 
 @test "a counter alone is believed only once a synchronization has proved it" {
@@ -71,7 +72,7 @@ blames() {
     same "$(head -n 1 flight | jq -c '.fault | del(.message)')" "$(log 'all_of("finding") | last | .fault')"
     for file in "$LOG" flight; do
         capture "$CUWHY" report "$file"
-        has "$(tr -s ' \n' ' ' <<<"$out")" "breaks trapped (CUDA_ERROR_LAUNCH_FAILED). It was launched at gpu.py:"
+        has "$(tr -s ' \n' ' ' <<<"$out")" "breaks trapped or raised another exception (CUDA_ERROR_LAUNCH_FAILED). It was launched at gpu.py:"
     done
 }
 

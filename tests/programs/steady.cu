@@ -37,13 +37,15 @@ int main(int argc, char **argv)
     CUmodule module;
     CUfunction direct;
     if (cudaMalloc(&matrices, 1024) || cudaMemset(matrices, 0, 1024) || cublasCreate(&handle) ||
-        cuModuleLoadData(&module, PTX) || cuModuleGetFunction(&direct, module, "direct") ||
-        !work(handle, matrices, direct))
+        cuModuleLoadData(&module, PTX) || cuModuleGetFunction(&direct, module, "direct"))
         return 2;
-    access("loop begins", F_OK);
-    for (int left = argc > 1 ? std::atoi(argv[1]) : 0; left; left--)
+    // The first round has the same callers as the rest, so that it visits the same call sites.
+    for (int round = 0, more = argc > 1 ? std::atoi(argv[1]) : 0; round <= more; round++) {
         if (!work(handle, matrices, direct))
             return 3;
+        if (!round)
+            access("loop begins", F_OK);
+    }
     access("loop ends", F_OK);
     return cudaDeviceSynchronize();
 }
