@@ -35,7 +35,7 @@ struct progress_source progress_source_of(const void *stream, const void *contex
 /* NULL where the ticket is none. Slow at the first sight of a channel. */
 const volatile uint32_t *progress_counter_of(struct ticket ticket);
 
-/* Where a call ends with a copy, its number is a pointer. No queue is so long as to explain that. */
+/* Where a call ends with a copy, its number is a pointer. No queue is that long. */
 static inline bool ticket_is_plausible(struct ticket ticket, uint32_t counter)
 {
     return (int32_t)((uint32_t)ticket.number - counter) < 1 << 20;
