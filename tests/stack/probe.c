@@ -5,7 +5,7 @@
 
 #define CALL(name)                                                                 \
     {                                                                              \
-        .function = name,                                                          \
+        .function = (name),                                                        \
         .frame = (uint64_t *)__builtin_frame_address(0) + 1 - FRAME_RETURN_ADDRESS \
     }
 

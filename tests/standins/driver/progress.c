@@ -60,7 +60,8 @@ void count_launch(CUstream stream)
     struct progress **link =
         is_legacy_stream(stream) ? &context->legacy_progress : &stream->handle.progress;
     struct progress *progress = *link = *link ? *link : new_progress();
-    uint32_t number = ++progress->submitted, *semaphore = progress->semaphores + number % 8 * 2 + 1;
+    uint32_t number = ++progress->submitted,
+             *semaphore = progress->semaphores + (size_t)number % 8 * 2 + 1;
     progress->latest_work[9] = number;
     progress->descriptor[0x50 / 8] = (uintptr_t)semaphore;
     if (!context->unseen_fault) {
