@@ -2,6 +2,7 @@
 
 #include "devcode/fatbin_format.h"
 #include "devcode/jit_cache.h"
+#include "devcode/ptx_image.h"
 #include "loader/objects.h"
 #include "util/safe_read.h"
 
@@ -32,11 +33,6 @@ uint64_t jit_bytes_of_fatbin(image_reader *read, const void *source, int sm)
     return bytes <= UINT32_MAX ? bytes : 0;
 }
 
-static bool read_memory(const void *image, uint64_t offset, void *to, size_t size)
-{
-    return safe_read(to, bytes_past(image, offset), size);
-}
-
 struct scan {
     int sm;
     const struct jit_cache *cache;
@@ -48,7 +44,7 @@ static void add_wrapped(const void *address, struct scan *scan)
     struct fatbin_wrapper wrapper;
     if (!safe_read(&wrapper, address, sizeof wrapper))
         return;
-    uint64_t bytes = jit_bytes_of_fatbin(read_memory, wrapper.fatbin, scan->sm);
+    uint64_t bytes = jit_bytes_of_fatbin(read_image_in_memory, wrapper.fatbin, scan->sm);
     scan->bytes += jit_cache_has(scan->cache, bytes) ? 0 : bytes;
 }
 

@@ -1,26 +1,23 @@
 #include "devcode/loaded_code.h"
 
 #include "devcode/fatbin_format.h"
+#include "devcode/ptx_image.h"
 #include "loader/objects.h"
 #include "util/registry.h"
 #include "util/safe_read.h"
 
 static struct registry skipped = REGISTRY(bool, 256);
 
-static bool read_memory(const void *image, uint64_t offset, void *to, size_t size)
-{
-    return safe_read(to, bytes_past(image, offset), size);
-}
-
 /* The device linker writes no PTX. For another GPU, the driver links the objects again. */
 static void add_relocatable(const struct fatbin_wrapper *wrapper, struct targets *targets)
 {
     const void *fatbin;
     for (unsigned i = 0; i < MOST_RELOCATABLE_FATBINS; i++) {
-        if (!read_memory(wrapper->relocatable, i * sizeof fatbin, &fatbin, sizeof fatbin) ||
+        if (!read_image_in_memory(wrapper->relocatable, i * sizeof fatbin, &fatbin,
+                                  sizeof fatbin) ||
             !fatbin)
             return;
-        fatbin_targets(read_memory, fatbin, targets, NULL);
+        fatbin_targets(read_image_in_memory, fatbin, targets, NULL);
     }
 }
 
@@ -29,7 +26,7 @@ static bool read_wrapper(const void *image, struct targets *targets, bool *empty
     struct fatbin_wrapper wrapper;
     if (!safe_read(&wrapper, image, sizeof wrapper) || wrapper.magic != FATBIN_WRAPPER_MAGIC)
         return false;
-    if (fatbin_targets(read_memory, wrapper.fatbin, targets, empty) &&
+    if (fatbin_targets(read_image_in_memory, wrapper.fatbin, targets, empty) &&
         wrapper.version == WRAPPER_OF_LINKED_CODE)
         add_relocatable(&wrapper, targets);
     return true;
@@ -38,7 +35,7 @@ static bool read_wrapper(const void *image, struct targets *targets, bool *empty
 void device_code_targets(const void *image, struct targets *targets)
 {
     if (!read_wrapper(image, targets, NULL))
-        image_targets(read_memory, image, targets);
+        image_targets(read_image_in_memory, image, targets);
 }
 
 static void count_fatbin(const void *wrapper, int sm, struct device_code *code)

@@ -50,7 +50,7 @@ struct ptx_symbol {
     unsigned id;                      /* from 1, and dense: passes keep their own arrays */
     const char *type;                 /* ".b32" */
     uint32_t count, bytes, alignment; /* `count` is 0 for a scalar */
-    bool is_array, is_extern, is_formal;
+    bool is_array, is_formal;
     const char *initializer; /* only of a constant that the compiler made, which is copied */
     unsigned features;       /* that its use brings */
     struct ptx_function *function;

@@ -60,19 +60,6 @@ static void push_successors(struct ptx_flow *flow, unsigned *depth, unsigned at)
         push(flow, depth, flow->writers[statement->operands->symbol->id]->at);
 }
 
-void ptx_flow_search(struct ptx_flow *flow, unsigned from,
-                     bool (*visit)(unsigned at, void *context), void *context)
-{
-    unsigned depth = 0;
-    flow->search++;
-    push_successors(flow, &depth, from);
-    while (depth) {
-        unsigned at = flow->stack[--depth];
-        if (visit(at, context))
-            push_successors(flow, &depth, at);
-    }
-}
-
 static void push_predecessors(struct ptx_flow *flow, unsigned *depth, unsigned at)
 {
     const struct ptx_symbol *label = flow->statements[at]->label;
@@ -82,17 +69,30 @@ static void push_predecessors(struct ptx_flow *flow, unsigned *depth, unsigned a
         push(flow, depth, branch->at);
 }
 
-void ptx_flow_search_back(struct ptx_flow *flow, unsigned from,
-                          bool (*visit)(unsigned at, void *context), void *context)
+static void search(struct ptx_flow *flow, unsigned from,
+                   void (*push_next)(struct ptx_flow *, unsigned *, unsigned),
+                   bool (*visit)(unsigned at, void *context), void *context)
 {
     unsigned depth = 0;
     flow->search++;
-    push_predecessors(flow, &depth, from);
+    push_next(flow, &depth, from);
     while (depth) {
         unsigned at = flow->stack[--depth];
         if (visit(at, context))
-            push_predecessors(flow, &depth, at);
+            push_next(flow, &depth, at);
     }
+}
+
+void ptx_flow_search(struct ptx_flow *flow, unsigned from,
+                     bool (*visit)(unsigned at, void *context), void *context)
+{
+    search(flow, from, push_successors, visit, context);
+}
+
+void ptx_flow_search_back(struct ptx_flow *flow, unsigned from,
+                          bool (*visit)(unsigned at, void *context), void *context)
+{
+    search(flow, from, push_predecessors, visit, context);
 }
 
 /* A write under a guard may not happen, and so does not end the range. */

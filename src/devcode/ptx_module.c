@@ -210,7 +210,7 @@ static struct ptx_symbol *parse_function(struct parser *parser, struct lexer *le
 static struct ptx_symbol *parse_module_symbol(struct parser *parser, const char *declaration)
 {
     struct lexer lexer = lexer_at(parser->ptx, declaration);
-    struct ptx_symbol type = {.is_extern = lexer_is(&lexer, ".extern")};
+    struct ptx_symbol type = {0};
     while (lexer_is_any(&lexer, LINKAGES))
         lexer_next(&lexer);
     if (lexer_accept(&lexer, ".func") || lexer_accept(&lexer, ".entry"))

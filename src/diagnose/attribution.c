@@ -130,20 +130,11 @@ static size_t keep_dead_contexts(struct unfinished *all, size_t count)
     return kept;
 }
 
-/* The others come from the hardware, whatever was running. */
-static bool is_caused_by_kernel(int error)
-{
-    enum { TENSOR_MEMORY_LEAK = 721 };
-    return error == CUDA_ERROR_ILLEGAL_ADDRESS || error == CUDA_ERROR_LAUNCH_TIMEOUT ||
-           error == CUDA_ERROR_ASSERT || error == TENSOR_MEMORY_LEAK ||
-           (error >= CUDA_ERROR_HARDWARE_STACK_ERROR && error <= CUDA_ERROR_LAUNCH_FAILED);
-}
-
 static void choose(struct culprit *culprit, int error, const struct unfinished *all, size_t count,
                    bool *running, const struct work **works)
 {
     const char *evidence =
-        is_caused_by_kernel(error) ? find_running_work(all, count, running) : NULL;
+        error_is_caused_by_kernel(error) ? find_running_work(all, count, running) : NULL;
     size_t found = 0, alike = 0;
     for (size_t i = 0; evidence && i < count; i++)
         if (running[i])

@@ -287,3 +287,10 @@ struct phrase trap_build_note(const void *kernel_handle, int gpu_sm)
         return phrase("%s, which lacks the instructions of sm_%da", built.text, gpu_sm);
     return (struct phrase){0};
 }
+
+bool error_is_caused_by_kernel(int error)
+{
+    return error == CUDA_ERROR_ILLEGAL_ADDRESS || error == CUDA_ERROR_LAUNCH_TIMEOUT ||
+           error == CUDA_ERROR_ASSERT || error == TENSOR_MEMORY_LEAK ||
+           (error >= CUDA_ERROR_HARDWARE_STACK_ERROR && error <= CUDA_ERROR_LAUNCH_FAILED);
+}

@@ -6,6 +6,9 @@
 /* Whether this status has killed the context, so that every later call returns it. */
 bool error_is_sticky(int result);
 
+/* The other sticky errors come from the hardware, whatever was running. */
+bool error_is_caused_by_kernel(int error);
+
 /* Without `may_ask_driver`, it uses nothing that is undocumented. */
 void fault_kind_gather(int sticky_error, bool may_ask_driver, struct fault_kind *kind);
 

@@ -25,8 +25,7 @@ struct stream {
 static const struct channel *channel_of(struct evidence *evidence, const struct work *work)
 {
     struct channel *channel = evidence->channels, *end = channel + evidence->channel_count;
-    if (work->function->role == ROLE_GRAPH_LAUNCH || !work->ticket.number ||
-        work->ticket.number >> 40)
+    if (work->function->role == ROLE_GRAPH_LAUNCH || !ticket_has_number(work->ticket))
         return NULL;
     while (channel < end && channel->handle != work->ticket.channel)
         channel++;

@@ -69,8 +69,8 @@ static void add_queue(void *argument)
     queue->source = no_progress_source;
     queue->counter = (struct known_counter){0};
     queue->stream = UNKNOWN_STREAM;
-    queue->owner = NULL; /* The last stream's work may still write the old one. */
-    queue->marker = NULL;
+    queue->owner = NULL;
+    queue->marker = NULL; /* the last stream's work may still write the old one */
     queue->next = stream->work.queues;
     stream->work.queues = queue;
 }

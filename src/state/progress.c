@@ -78,12 +78,11 @@ static const volatile uint32_t *counter_in(uintptr_t candidate)
     return (const volatile uint32_t *)record[2];
 }
 
-/* After a copy or a graph, the same words hold pointers. */
 const volatile uint32_t *progress_counter_of(struct ticket ticket)
 {
     uintptr_t words[64];
     const volatile uint32_t *counter = NULL;
-    if (!ticket.channel || !ticket.number || ticket.number >> 40)
+    if (!ticket.channel || !ticket_has_number(ticket))
         return NULL;
     for (uintptr_t at = 0; at < CHANNEL_BYTES && !counter &&
                            safe_read(words, (const void *)(ticket.channel + at), sizeof words);
@@ -96,7 +95,7 @@ const volatile uint32_t *progress_counter_of(struct ticket ticket)
 /* Other streams on the channel may have moved the counter on, so only equality proves it. */
 void progress_check_finished(struct ticket ticket, struct known_counter *counter)
 {
-    if (fault_evidence != EVIDENCE_COUNTER || !ticket.number || ticket.number >> 40)
+    if (fault_evidence != EVIDENCE_COUNTER || !ticket_has_number(ticket))
         return;
     if (counter->channel != ticket.channel)
         *counter = (struct known_counter){ticket.channel, progress_counter_of(ticket)};

@@ -32,6 +32,12 @@ extern const struct progress_source no_progress_source;
 /* `stream` is a CUstream, and `context` a CUcontext. */
 struct progress_source progress_source_of(const void *stream, const void *context);
 
+/* After a copy or a graph, the same words hold pointers. */
+static inline bool ticket_has_number(struct ticket ticket)
+{
+    return ticket.number && !(ticket.number >> 40);
+}
+
 /* NULL where the ticket is none. Slow at the first sight of a channel. */
 const volatile uint32_t *progress_counter_of(struct ticket ticket);
 
